@@ -1,0 +1,56 @@
+"""The `aptui` command: finds the subcommand's module, and turns errors into one message."""
+
+import logging
+import sys
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from aptui.cli.output import NoticeHandler, say
+from aptui.core.errors import AptuiError
+
+COMMANDS = (
+    "demo", "open", "simulate", "cameras", "board", "calibrate", "world", "track", "record", "convert", "learn",
+    "evaluate", "graph", "routes", "generate", "plot", "watch", "inspect",
+)  # fmt: skip
+
+
+class LazyCommands(TyperGroup):
+    """Loads `command` from `aptui.cli.NAME` only when it is asked for."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        single = typer.Typer(add_completion=False, rich_markup_mode=None)
+        single.command(cmd_name)(import_module(f"aptui.cli.{cmd_name}").command)
+        return typer.main.get_command(single)
+
+
+cli = typer.Typer(cls=LazyCommands, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+@cli.callback(invoke_without_command=True)
+def root(
+    context: typer.Context,
+    ascii_only: Annotated[bool, typer.Option("--ascii", help="Draw with ASCII characters only.")] = False,
+) -> None:
+    """Track coloured objects in 3D, and learn the action primitives of their motions."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and exit with its status."""
+    log, notices = logging.getLogger("aptui"), NoticeHandler()
+    log.setLevel(logging.INFO)
+    log.addHandler(notices)
+    try:
+        cli(arguments, prog_name="aptui")
+    except AptuiError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    finally:
+        log.removeHandler(notices)

@@ -1,0 +1,1 @@
+"""The library: no terminal, no printing, no knowledge of the simulator."""

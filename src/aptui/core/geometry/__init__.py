@@ -1,0 +1,1 @@
+"""Rigs, calibration, triangulation and time offsets."""

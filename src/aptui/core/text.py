@@ -1,0 +1,15 @@
+"""Text for people to read."""
+
+import re
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """A user's text on one line, without characters that a terminal would obey."""
+    return _CONTROL_CHARACTERS.sub(" ", text)
+
+
+def counted(count: int, noun: str) -> str:
+    """For example "1 take" or "1,200 takes"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Colour models, backgrounds and blobs."""

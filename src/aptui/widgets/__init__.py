@@ -1,0 +1,1 @@
+"""Previews, plots and the graph view."""
