@@ -1,0 +1,91 @@
+"""Noticing how a person separates takes: by lifting the object out of view, or by carrying it back."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from aptui.core.arrays import Floats
+from aptui.core.recording.moves import Move
+from aptui.core.recording.settings import RecorderSettings, Zone
+
+log = logging.getLogger(__name__)
+
+LEAST_EVIDENCE = 3  # repetitions that make a habit
+MOST_MOVES_A_TAKE = 3  # with more, the rests between them are what separates takes
+PLACE_SHARE = 0.25  # of the usual move's size: rests this close are at one place
+
+
+def settle(moves: Sequence[Move], settings: RecorderSettings) -> RecorderSettings:
+    """The settings with what was left open filled in, or the same object if the moves show no habit."""
+    if not moves:
+        return settings
+    radius = PLACE_SHARE * float(np.median([move.size for move in moves]))
+    if settings.cut_at == "home" and not settings.zones and radius:
+        return settings.model_copy(update={"zones": (_zone(moves[0].origin, radius),)})
+    if settings.cut_at != "auto" or settings.zones or settings.start or settings.stop:
+        return settings
+    if _leaves_between_takes(moves, radius):
+        return settings.model_copy(update={"cut_at": "appearances"})
+    if not settings.keep_returns and (zones := _start_zones(moves, radius)):
+        log.warning(
+            "Every other take is a return trip to the start at %s. Return trips are set aside, so that the task "
+            "is not learned backwards.",
+            " or ".join(map(str, zones)),
+        )
+        return settings.model_copy(update={"zones": zones})
+    return settings
+
+
+def _zone(centre: Floats, radius: float) -> Zone:
+    return Zone(centre=tuple(centre.tolist()), radius=radius)
+
+
+def _leaves_between_takes(moves: Sequence[Move], radius: float) -> bool:
+    """Whether the object keeps coming back somewhere else, unlike one that a hand merely covers."""
+    arrivals = [index for index, move in enumerate(moves) if move.appeared and index]
+    jumps = sum(np.linalg.norm(moves[index].origin - moves[index - 1].destination) > radius for index in arrivals)
+    if jumps < max(LEAST_EVIDENCE - 1, len(arrivals) / 2):
+        return False
+    return bool(np.quantile(np.diff([0, *arrivals, len(moves)]), 0.8) <= MOST_MOVES_A_TAKE)
+
+
+def _start_zones(moves: Sequence[Move], radius: float) -> tuple[Zone, ...]:
+    """The places to which the object is brought back in view after each short round of moves, if there are such."""
+    rests = np.array([move.origin for move in moves] + [moves[-1].destination])
+    places = _places(rests, radius)
+    if places is None:
+        return ()
+    steps = Counter(pairwise(places))
+    # Returns from one place may lead to several starts.
+    starts, grown = set[int](), {places[0]}
+    while grown != starts:
+        starts = grown
+        ends = {origin for origin, destination in steps if destination in starts}
+        grown = starts | {to for (origin, to), count in steps.items() if origin in ends and count > len(moves) / 50}
+    arrivals = [index for index, place in enumerate(places) if place in starts]
+    rounds = [
+        1 < last - first <= MOST_MOVES_A_TAKE + 1 and not any(move.appeared for move in moves[first + 1 : last])
+        for first, last in pairwise(arrivals)
+    ]
+    covered = arrivals[-1] >= len(moves) - MOST_MOVES_A_TAKE - 1
+    if sum(rounds) < max(LEAST_EVIDENCE, 0.8 * len(rounds), 2 * len(starts)) or not covered:
+        return ()
+    return tuple(_zone(rests[np.equal(places, start)].mean(axis=0), radius) for start in sorted(starts))
+
+
+def _places(rests: Floats, radius: float, most: int = 200) -> list[int] | None:
+    """A number for each rest, equal for rests at one place; None if they are scattered over very many."""
+    centres, places = rests[:1], []
+    for rest in rests:
+        distances = np.linalg.norm(centres - rest, axis=1)
+        if distances.min() <= radius:
+            places.append(int(distances.argmin()))
+        elif len(centres) < most:
+            places.append(len(centres))
+            centres = np.vstack([centres, rest])
+        else:
+            return None
+    return places

@@ -1,0 +1,145 @@
+"""The recorder for samples that arrive one by one. It runs the offline rules on the latest few seconds."""
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from aptui.core.arrays import Floats
+from aptui.core.motion import LONGEST_FILLED_GAP, Take
+from aptui.core.recording.cuts import Cut, group, split_at_home, within_limits
+from aptui.core.recording.editing import trim
+from aptui.core.recording.habits import settle
+from aptui.core.recording.moves import LONGEST_BRIDGED_LOSS, MARGIN, SPEED_WINDOW, Levels, Move, find_levels, find_moves
+from aptui.core.recording.settings import RecorderSettings
+
+LOOK_INTERVAL = 0.15  # seconds between looks at the latest samples
+LEVEL_INTERVAL = 1.0  # and between estimates of the triggers, until there are enough moves to trust them
+LEVEL_MEMORY = 60.0  # seconds of samples from which the triggers are found
+IDLE_MEMORY = 5.0  # seconds in which a slow start may still grow into a move
+LONGEST_LIVE_TAKE = 600.0  # seconds, after which a take is ended so that memory stays bounded
+HABIT_MEMORY = 40  # moves in which a habit is looked for
+
+
+class LiveRecorder:
+    """Cuts one object's motion into takes as it happens.
+
+    A cut may overlap earlier ones, and then replaces them: that happens once, when a habit is noticed.
+    `smallest` is the least size of a move until the data shows the usual one.
+    """
+
+    def __init__(self, settings: RecorderSettings, smallest: float = 0.0) -> None:
+        self.settings = settings
+        self.levels = Levels(np.inf, np.inf, smallest)
+        self._smallest = smallest
+        self._rows = np.empty((0, 0))  # time, position, extras
+        self._fresh: list[list[float]] = []
+        self._extras: list[str] = []
+        self._moves: deque[Move] = deque(maxlen=HABIT_MEMORY)
+        self._pending: list[Move] = []
+        self._moving: Move | None = None
+        self._forced_since: float | None = None
+        self._spoiled = False
+        self._now = self._last_seen = self._looked = self._levelled = self._done_until = self._last_end = -np.inf
+        self._lost_since_move = True
+
+    @property
+    def recording_since(self) -> float | None:
+        """When the take in progress began."""
+        if self._forced_since is not None:
+            return self._forced_since
+        first = self._pending[0] if self._pending else self._moving
+        return first.start if first and not self._spoiled else None
+
+    def recent(self, since: float = -np.inf) -> Take:
+        """The samples that are still remembered."""
+        rows = self._rows if len(self._rows) else np.empty((0, 3))
+        rows = rows[np.searchsorted(rows[:, 0], since) :]
+        extras = rows.shape[1] - len(self._extras)
+        return Take("", rows[:, 0], rows[:, 1:extras], extras=dict(zip(self._extras, rows.T[extras:], strict=False)))
+
+    def add(self, time: float, position: Floats | None, extras: Mapping[str, float] | None = None) -> list[Cut]:
+        """Take a sample, or None for a frame without the object, and return the takes that it finishes."""
+        self._now = time
+        if position is not None:
+            self._extras = list(extras or ())
+            self._fresh.append([time, *position.tolist(), *(extras or {}).values()])
+            self._last_seen = time
+        return self._look() if time - self._looked >= LOOK_INTERVAL else []
+
+    def force(self) -> list[Cut]:
+        """Start a take whatever the triggers say, or end the one in progress."""
+        since = self.recording_since
+        if since is None:
+            self._forced_since = self._now if np.isfinite(self._now) else None
+            return []
+        self.discard()
+        return [Cut(since, self._now)]
+
+    def discard(self) -> None:
+        """Forget the take in progress, and the remainder of the present move."""
+        self._forced_since, self._pending, self._spoiled = None, [], self._moving is not None
+        self._moves.clear()
+
+    def finish(self) -> list[Cut]:
+        """End the take in progress, because no more samples will come."""
+        return self.force() if self._forced_since is not None else self._look(ended=True)
+
+    def _look(self, ended: bool = False) -> list[Cut]:
+        self._looked = self._now
+        self._remember()
+        since = self.recording_since
+        if since is not None and self._now - since > LONGEST_LIVE_TAKE:
+            cuts = self.force()
+            self._done_until, self._moving, self._spoiled = self._now, None, False
+            return cuts
+        finished = self._finished_moves(ended)
+        if self._forced_since is not None:
+            return []
+        if finished and self._spoiled:
+            finished, self._spoiled = finished[1:], False
+        self._moves.extend(finished)
+        self._pending += finished
+        if finished and (settled := settle(self._moves, self.settings)) is not self.settings:
+            self.settings, self._last_end = settled, -np.inf
+            self._pending = [move for move in self._moves if self._now - move.start < LONGEST_LIVE_TAKE]
+        gone = self._moving is None and self._now - self._last_seen > 1.2 * LONGEST_FILLED_GAP
+        closing = ended or (gone and self.settings.cut_at != "home")
+        cuts, self._pending = group(self._pending, self.settings, closing)
+        cuts = list(within_limits(cuts, self.settings, self._last_end))
+        self._last_end = max([self._last_end, *(cut.end for cut in cuts if not cut.aside)])
+        return cuts
+
+    def _remember(self) -> None:
+        if not self._fresh:
+            return
+        oldest = min(self._now - LEVEL_MEMORY, self.recording_since or np.inf)
+        kept = self._rows[np.searchsorted(self._rows[:, 0], oldest) :] if len(self._rows) else []
+        self._rows = np.concatenate([kept, self._fresh]) if len(kept) else np.array(self._fresh)
+        self._fresh = []
+        if self._now - self._levelled >= LEVEL_INTERVAL * (1 + min(len(self._moves), 10)):
+            self._levelled = self._now
+            self.levels = find_levels(self.recent(self._now - LEVEL_MEMORY), self._smallest)
+
+    def _finished_moves(self, ended: bool) -> list[Move]:
+        """The moves that have ended since the last look. One that has not is kept as `_moving`."""
+        begin = (self._moving.start if self._moving else self._now) - IDLE_MEMORY
+        window = self.recent(max(begin, self._done_until))
+        moves = find_moves(window, self.levels, self.settings) if len(window) > 1 else []
+        if self._moving is None and not moves:
+            self._lost_since_move |= self._now - self._last_seen > 1.2 * LONGEST_FILLED_GAP
+            return []
+        moves = split_at_home(window, moves, self.settings)
+        if moves:
+            hidden = np.diff(trim(window, -np.inf, moves[0].start).times).max(initial=0) > 1.2 * LONGEST_FILLED_GAP
+            moves[0] = replace(moves[0], appeared=self._lost_since_move or bool(hidden))
+        self._moving = None
+        if moves and not ended:
+            cut_off = moves[-1].end >= self._last_seen and self._now > self._last_seen
+            patience = LONGEST_BRIDGED_LOSS if cut_off else self.settings.pause - MARGIN + SPEED_WINDOW
+            if self._now - moves[-1].end < max(patience, SPEED_WINDOW):
+                self._moving = moves.pop()
+        if moves:
+            self._done_until, self._lost_since_move = moves[-1].end, False
+        return moves
