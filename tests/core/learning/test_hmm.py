@@ -75,9 +75,8 @@ def test_agrees_with_hmmlearn():
 
 def test_baum_welch_takes_the_same_steps_as_hmmlearn(caplog):
     rng = np.random.default_rng(1)
-    truth = random_hmm(rng, 3)
-    guess = replace(random_hmm(rng, 3), means=truth.means + 0.5)
-    sequences = [as_hmmlearn(truth).sample(60, random_state=seed)[0] for seed in range(4)]
+    guess = replace(chain([[0, 0], [2, 1], [4, 0]], variance=1), initial=np.array([0.6, 0.3, 0.1]))
+    sequences = [np.repeat(guess.means, 20, axis=0) + rng.normal(0.3, 0.7, (60, 2)) for _ in range(4)]
     fitted, history = baum_welch(guess, sequences, iterations=5, tolerance=0, prior_samples=0)
     peer = as_hmmlearn(guess, n_iter=5, tol=0).fit(np.vstack(sequences), [60] * 4)
 
@@ -130,5 +129,7 @@ def test_mistakes_are_named():
     for samples in (np.zeros((0, 1)), np.zeros((5, 2)), np.full((5, 1), np.nan)):
         with pytest.raises(AptuiError, match="rows of 1 finite"):
             hmm.viterbi(samples)
+    with pytest.raises(AptuiError, match="positive definite"):
+        replace(hmm, covariances=0 * hmm.covariances)
     with pytest.raises(AptuiError, match="never left"):
         replace(hmm, edges=hmm.edges[:-1], probabilities=hmm.probabilities[:-1])

@@ -45,6 +45,8 @@ class HMM:
                 "The initial probabilities, and those of each state's edges, must sum to 1. "
                 "Give a state that is never left an edge to itself."
             )
+        if not np.linalg.eigvalsh(self.covariances).min() > 0:
+            raise AptuiError("Every covariance must be positive definite. Add to its diagonal, or fit with a prior.")
 
     def __len__(self) -> int:
         return len(self.initial)
