@@ -13,6 +13,9 @@ from aptui.core.arrays import Floats, Image
 Size = tuple[int, int]
 """Width and height in pixels."""
 
+USUAL_RATE = 30.0
+"""Frames a second, assumed where a source does not say."""
+
 
 @dataclass(frozen=True)
 class YuvEncoding:

@@ -1,13 +1,16 @@
 """Calibrated cameras in one world frame."""
 
-from dataclasses import dataclass, field
-from typing import cast
+from dataclasses import dataclass, field, replace
+from typing import Self, cast
 
 import cv2
 import numpy as np
 
 from aptui.core.arrays import Floats
 from aptui.core.capture.frame import Size
+
+MOST_CAMERAS = 32
+"""A limit well above what one computer can decode."""
 
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT + cv2.TERM_CRITERIA_EPS, 30, 1e-6)
 
@@ -51,12 +54,25 @@ class Camera:
 
 @dataclass(frozen=True, eq=False)
 class Rig:
-    """The cameras, and the unit of length: "m", "mm" and so on, or empty if unknown."""
+    """The cameras, and the unit of length: "m", "mm" and so on, or empty if unknown.
+
+    `world` says what fixed a world frame with Z up: "board", "points" or "ground". It is empty for any other
+    frame, such as the first camera's own. A rig of one camera measures on the plane z = 0.
+    """
 
     cameras: tuple[Camera, ...]
     unit: str = ""
+    world: str = ""
 
     @property
     def baseline(self) -> float:
         """The distance between the first two cameras; 0 with only one."""
         return float(np.linalg.norm(self.cameras[0].centre - self.cameras[:2][-1].centre))
+
+    def reframed(self, axes: Floats, origin: Floats, world: str = "") -> Self:
+        """The same cameras in a new world frame, whose axes (columns) and origin are given in the present one."""
+        cameras = tuple(
+            replace(c, rotation=c.rotation @ axes, translation=c.rotation @ origin + c.translation)
+            for c in self.cameras
+        )
+        return replace(self, cameras=cameras, world=world)
