@@ -40,7 +40,7 @@ def _clock_time(path: Path) -> float | None:
 
 
 class ImageFolder:
-    """Pictures of one size, in the order of their names, at `rate` a second (30 by default).
+    """Pictures of one size, in the order of their names, at `rate` a second (30 by default); or one picture.
 
     Names that are Unix times give the frames their times. A picture that cannot be read is skipped with a
     warning, and the others keep their indices.
@@ -50,8 +50,8 @@ class ImageFolder:
 
     def __init__(self, folder: AnyPath, rate: float | None = None) -> None:
         self.path = Path(folder)
-        self.name = self.path.absolute().name
-        self.files = image_files(self.path)
+        self.name = self.path.absolute().name if self.path.is_dir() else self.path.stem
+        self.files = image_files(self.path) if self.path.is_dir() else [self.path]
         self.frame_count = len(self.files)
         self._unreadable: set[Path] = set()
         clock = [time for time in map(_clock_time, self.files) if time]
@@ -81,7 +81,7 @@ class ImageFolder:
     def _read(self, index: int) -> Frame | None:
         path = self.files[index]
         try:
-            with path.open("rb") as file, av.open(file, "r", container_options={"pattern_type": "none"}) as container:
+            with path.open("rb") as file, av.open(file, "r") as container:
                 for picture in pictures(container, video_stream(container, path)):
                     return FrameMaker(picture)(picture, index, self._times[index])
         except (OSError, av.FFmpegError):

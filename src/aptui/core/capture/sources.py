@@ -45,14 +45,15 @@ class SourceSettings(BaseModel):
 
 def open_source(location: AnyPath | SourceSettings) -> Source:
     """Open a camera, stream, video file or image folder. A file or folder named as a number wins over the camera."""
-    from aptui.core.capture.images import ImageFolder
+    from aptui.core.capture.images import IMAGE_SUFFIXES, ImageFolder
     from aptui.core.capture.video import VideoFile
 
     if not isinstance(location, SourceSettings) and not os.fspath(location):
         raise AptuiError("A source's name is empty. Give a video, an image folder, a camera or a URL.")
     settings = location if isinstance(location, SourceSettings) else SourceSettings(location=os.fspath(location))
     path = Path(settings.location)
-    source = ImageFolder(path, settings.rate) if path.is_dir() else VideoFile(path, settings.rate)
+    stills = path.is_dir() or (path.suffix.lower() in IMAGE_SUFFIXES and path.is_file())
+    source = ImageFolder(path, settings.rate) if stills else VideoFile(path, settings.rate)
     source.name = settings.name or source.name
     return source
 

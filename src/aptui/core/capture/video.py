@@ -83,7 +83,7 @@ class VideoFile:
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         try:
-            container = av.open(self._url, "r", container_options={"pattern_type": "none"})
+            container = av.open(self._url, "r")
         except av.FFmpegError as error:
             raise AptuiError(self._why_not(error)) from error
         with container:
