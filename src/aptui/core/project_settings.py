@@ -1,0 +1,90 @@
+"""`aptui.toml`: a project's settings, which people may edit."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomlkit
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from tomlkit.exceptions import TOMLKitError
+
+from aptui.core.capture.sources import SourceSettings
+from aptui.core.errors import AptuiError
+from aptui.core.files import read_text, write_text
+from aptui.core.learning.learner import LearnerSettings
+from aptui.core.recording.settings import RecorderSettings
+from aptui.core.vision.objects import ColouredObject, ViewSettings
+
+FORMAT = 1
+Settings = TypeVar("Settings", bound=BaseModel)
+
+
+class ProjectSettings(BaseModel):
+    """`views` are in the order of `sources`. `label` is given to the next takes, and `keep_video` saves raw video."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    label: str = ""
+    keep_video: bool = False
+    sources: tuple[SourceSettings, ...] = ()
+    views: tuple[ViewSettings, ...] = ()
+    objects: tuple[ColouredObject, ...] = ()
+    recorder: RecorderSettings = RecorderSettings()
+    learner: LearnerSettings = LearnerSettings()
+
+    @field_validator("objects")
+    @classmethod
+    def _named_apart(cls, objects: tuple[ColouredObject, ...]) -> tuple[ColouredObject, ...]:
+        if len({thing.name for thing in objects}) < len(objects):
+            raise ValueError("two objects have the same name")
+        return objects
+
+    def view(self, camera_index: int) -> ViewSettings:
+        return self.views[camera_index] if camera_index < len(self.views) else ViewSettings()
+
+
+def changed(settings: Settings, **changes: Any) -> Settings:
+    """A checked copy of any settings, with some fields changed."""
+    return _validated(type(settings), {**dict(settings), **changes}, "")
+
+
+def load_settings(path: Path) -> ProjectSettings:
+    return _settings_in(_document(path), path)
+
+
+def update_settings(path: Path, changes: dict[str, Any]) -> ProjectSettings:
+    """Change some settings in the file. The rest of it, comments included, stays as it is."""
+    document = _document(path) if path.exists() else tomlkit.document().add("format", tomlkit.item(FORMAT))
+    settings = changed(_settings_in(document, path), **changes)
+    written = settings.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
+    for key in changes:
+        if key not in written:
+            document.pop(key, None)
+        elif document.get(key) != written[key]:
+            document[key] = written[key]
+    write_text(path, tomlkit.dumps(document))
+    return settings
+
+
+def _document(path: Path) -> tomlkit.TOMLDocument:
+    try:
+        return tomlkit.parse(read_text(path))
+    except TOMLKitError as error:
+        raise AptuiError(f"{path} is not valid TOML: {error}. Correct it in an editor.") from error
+
+
+def _settings_in(document: tomlkit.TOMLDocument, path: Path) -> ProjectSettings:
+    content = document.unwrap()
+    version = content.pop("format", FORMAT)
+    if version != FORMAT:
+        raise AptuiError(f"{path} has format {version}, and this aptui knows up to {FORMAT}. Upgrade aptui.")
+    return _validated(ProjectSettings, content, f"{path}: ")
+
+
+def _validated(kind: type[Settings], content: dict[str, Any], where: str) -> Settings:
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        setting = ".".join(map(str, first["loc"]))
+        cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        raise AptuiError(f"{where}The setting {setting} is wrong: {cause.removeprefix('Value error, ')}.") from error
