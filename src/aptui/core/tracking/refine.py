@@ -1,0 +1,99 @@
+"""From what each camera saw to tracks: a pure function, for one take or a whole recording."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from aptui.core.arrays import Floats
+from aptui.core.errors import AptuiError
+from aptui.core.geometry.offsets import Clock, estimate_clocks
+from aptui.core.geometry.rig import Camera, Rig
+from aptui.core.geometry.traces import Trace
+from aptui.core.geometry.triangulation import Triangulation, on_ground
+from aptui.core.motion import Track
+from aptui.core.text import counted
+from aptui.core.tracking.detection import Sightings
+from aptui.core.tracking.quality import CameraQuality, judge_object
+from aptui.core.tracking.refine_path import DERIVED_COLUMNS, build_track
+
+__all__ = ["DERIVED_COLUMNS", "Refinement", "refine"]
+
+_USUAL_INTERVAL = 1 / 30  # assumed for a single frame
+_LEAST_SIGMA = 0.01  # pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Refinement:
+    """One track for each object, empty if it was never located, and one `CameraQuality` for each camera.
+
+    `fault` says why the tracks cannot be trusted, if the cameras are swapped or one has moved. `warnings` are lesser
+    doubts. `sightings` are the detections that the tracks were made from.
+    """
+
+    tracks: list[Track]
+    quality: list[CameraQuality]
+    sightings: Sequence[Sightings]
+    fault: str | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def offsets(self) -> tuple[float, ...]:
+        """Seconds to add to each camera's times to get the first camera's; 0 where the motion did not show it."""
+        return tuple(camera.clock.offset for camera in self.quality)
+
+
+def refine(
+    sightings: Sequence[Sightings],
+    rig: Rig | None,
+    offsets: Sequence[float] | None = None,
+    triangulation: Triangulation = "reprojection",
+) -> Refinement:
+    """Align the cameras' clocks, drop what they disagree on, triangulate and smooth.
+
+    `sightings` are in the order of the rig's cameras. With no rig, one camera gives pixels; a rig of one camera gives
+    positions on the ground. `offsets` are estimated unless given. Rows are at the first camera's frame times.
+    """
+    cameras = rig.cameras if rig else (None,)
+    if len(sightings) != len(cameras):
+        have = f"the rig has {counted(len(cameras), 'camera')}" if rig else "no calibration"
+        raise AptuiError(f"There are {counted(len(sightings), 'source')} but {have}. Give a rig of these cameras.")
+    names = list(dict.fromkeys(name for camera in sightings for name in camera.detections))
+    traces = [[trace_of(seen, name, camera) for seen, camera in zip(sightings, cameras, strict=True)] for name in names]
+    if rig and len(cameras) == 1:
+        traces = [[t.select(np.isfinite(on_ground(rig.cameras[0], t.points)[:, 0]))] for (t,) in traces]
+
+    if offsets is not None:
+        clocks = [Clock(offset - offsets[0], error=0.0) for offset in offsets]
+    else:
+        clocks = estimate_clocks(rig.cameras, traces) if rig else [Clock(error=0.0)]
+    traces = [[clock.applied(trace) for clock, trace in zip(clocks, row, strict=True)] for row in traces]
+    frame_times = [clock.convert(seen.frame_times) for clock, seen in zip(clocks, sightings, strict=True)]
+
+    tracks = [build_track(name, row, frame_times, rig, triangulation) for name, row in zip(names, traces, strict=True)]
+    tracks = [replace(t, frames=t.frames + sightings[0].first_frame, origin=sightings[0].camera) for t in tracks]
+    quality = []
+    for index, (seen, camera) in enumerate(zip(sightings, cameras, strict=True)):
+        objects = {
+            name: judge_object(frame_times[index], row[index], len(seen.detections.get(name, ())), track, camera)
+            for name, row, track in zip(names, traces, tracks, strict=True)
+        }
+        quality.append(CameraQuality(seen.camera, len(seen.frame_times), clocks[index], objects))
+    return Refinement(tracks, quality, sightings)
+
+
+def trace_of(sightings: Sightings, name: str, camera: Camera | None) -> Trace:
+    """An object's detections as a trace. Rows that are not finite, or repeat a time, are left out."""
+    rows = np.asarray(sightings.detections.get(name, ()), dtype=np.float64).reshape(-1, 6)
+    rows = rows[np.isfinite(rows).all(axis=1)]
+    _, times, x, y, areas, sigmas = rows[np.unique(rows[:, 1], return_index=True)[1]].T
+    pixels = np.column_stack([x, y])
+    points = camera.undistort(pixels) if camera else pixels
+    radii = np.sqrt(areas / np.pi)
+    return Trace(times, pixels, points, np.maximum(sigmas, _LEAST_SIGMA), radii, frame_interval(sightings.frame_times))
+
+
+def frame_interval(frame_times: Floats) -> float:
+    """The usual time between frames."""
+    steps = np.diff(frame_times)
+    return float(np.median(steps[steps > 0])) if (steps > 0).any() else _USUAL_INTERVAL

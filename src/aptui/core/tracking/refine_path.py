@@ -1,0 +1,123 @@
+"""One object's track, from its traces on a common clock."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from aptui.core.arrays import Bools, Floats
+from aptui.core.geometry.rig import Camera, Rig
+from aptui.core.geometry.traces import Trace, nearest
+from aptui.core.geometry.triangulation import (
+    Triangulation,
+    depths,
+    focal_length,
+    midpoint,
+    on_ground,
+    pinhole,
+    ray_planes,
+    triangulate,
+)
+from aptui.core.motion import LONGEST_FILLED_GAP, Track
+from aptui.core.tracking.smoothing import Measurements, smooth
+
+DERIVED_COLUMNS = ("vx", "vy", "vz", "ax", "ay", "az", "size", "sigma")
+"""The extras of a refined track, in its own unit and seconds. `size` is a diameter. Flat tracks have no z columns."""
+
+_BIAS_FRAMES = 61  # an error that lasts this long is the rig's, not the detector's
+
+
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    """What one camera adds: measurements of the position, and the object's diameter at their times."""
+
+    measurements: Measurements
+    sizes: Floats
+
+
+def build_track(
+    name: str, traces: Sequence[Trace], frame_times: Sequence[Floats], rig: Rig | None, method: Triangulation
+) -> Track:
+    """Rows at the first camera's frames, counted from 0. Times are on that camera's clock, for all cameras."""
+    times, dimensions = frame_times[0], 3 if len(traces) > 1 else 2
+    found = (_evidence(index, traces, rig, method) for index in range(len(traces)))
+    evidence = [each for each in found if each is not None]
+    views = sum(_sees(trace, own, times).astype(int) for trace, own in zip(traces, frame_times, strict=True))
+    seen = np.asarray(views) >= min(2, len(traces))
+    unit, axes = rig.unit if rig else "px", "xyz"[:dimensions]
+    columns = [f"{kind}{axis}" for kind in "va" for axis in axes] + ["size", "sigma"]
+    if not evidence or not seen.any():
+        nothing = np.empty(0)
+        extras = dict.fromkeys(columns, nothing)
+        return Track(name, np.empty(0, np.int64), nothing, np.empty((0, dimensions)), seen[:0], "", unit, extras)
+
+    spans = _spans(times[seen], traces[0].interval)
+    rows = np.flatnonzero(times <= np.append(spans[:, 1], -np.inf)[np.searchsorted(spans[:, 0], times, "right") - 1])
+    parts = [each.measurements for each in evidence]
+    together = Measurements(
+        *(np.concatenate([getattr(p, field) for p in parts]) for field in ("times", "design", "values"))
+    )
+    margin = min(1.6 * max(trace.interval for trace in traces), LONGEST_FILLED_GAP / 2)
+    path = smooth(together, spans + [-margin, margin], min(trace.interval for trace in traces), times[rows])
+    sizes = np.mean([np.interp(times[rows], each.measurements.times, each.sizes) for each in evidence], axis=0)
+    extras = dict(zip(columns, [*path.velocities.T, *path.accelerations.T, sizes, path.sigmas], strict=True))
+    return Track(name, rows, times[rows], path.positions, seen[rows], "", unit, extras)
+
+
+def _sees(trace: Trace, frame_times: Floats, times: Floats) -> Bools:
+    """Whether the camera's frame nearest to each time shows the object. One dropped frame is no loss."""
+    if not len(trace):
+        return np.zeros(len(times), dtype=bool)
+    distance = np.abs(trace.times[nearest(trace.times, times)] - times)
+    to_frame = np.abs(frame_times[nearest(frame_times, times)] - times)
+    return cast(Bools, (distance <= to_frame + 0.01 * trace.interval) & (distance <= 1.1 * trace.interval))
+
+
+def _spans(seen_times: Floats, interval: float) -> Floats:
+    """The first and last time of each stretch without a long loss, shape (m, 2)."""
+    breaks = np.flatnonzero(np.diff(seen_times) - interval > LONGEST_FILLED_GAP + 0.01 * interval)
+    return np.column_stack([seen_times[np.append(0, breaks + 1)], seen_times[np.append(breaks, -1)]])
+
+
+def _evidence(index: int, traces: Sequence[Trace], rig: Rig | None, method: Triangulation) -> _Evidence | None:
+    trace = traces[index]
+    if not len(trace):
+        return None
+    if rig is None:
+        return _Evidence(_direct(trace.times, trace.pixels, trace.sigmas), 2 * trace.radii)
+    camera = rig.cameras[index]
+    if len(traces) == 1:
+        return _rays(camera, trace, trace.points, depths(camera, on_ground(camera, trace.points)), 2)
+
+    points = [other.at(trace.times) for other in traces]
+    if method == "midpoint":
+        positions = midpoint(rig.cameras, points)
+    else:
+        positions = triangulate(rig.cameras, points, [other.column_at(other.sigmas, trace.times) for other in traces])
+    fixed = depths(camera, positions) > 0
+    if not fixed.any():
+        return None
+    paired, positions = trace.select(fixed), positions[fixed]
+    if method == "midpoint":
+        pixel = depths(camera, positions) / focal_length(camera)
+        return _Evidence(_direct(paired.times, positions, paired.sigmas * pixel), 2 * paired.radii * pixel)
+
+    from scipy.ndimage import median_filter
+
+    errors = (paired.points - pinhole(camera, positions)).T
+    bias = [paired.column_at(median_filter(error, _BIAS_FRAMES, mode="reflect"), trace.times) for error in errors]
+    depth = paired.column_at(depths(camera, positions), trace.times)
+    return _rays(camera, trace, trace.points - np.column_stack(bias), depth, 3)
+
+
+def _direct(times: Floats, positions: Floats, sigmas: Floats) -> Measurements:
+    return Measurements(times, np.eye(positions.shape[1]) / sigmas[:, None, None], positions / sigmas[:, None])
+
+
+def _rays(camera: Camera, trace: Trace, points: Floats, depth: Floats, dimensions: int) -> _Evidence:
+    pixel = depth / focal_length(camera)
+    planes = ray_planes(camera, points) / (pixel * trace.sigmas)[:, None, None]
+    return _Evidence(
+        Measurements(trace.times, planes[:, :, :dimensions], planes @ camera.centre), 2 * trace.radii * pixel
+    )
