@@ -28,12 +28,13 @@ class Refinement:
     """One track for each object, empty if it was never located, and one `CameraQuality` for each camera.
 
     `fault` says why the tracks cannot be trusted, if the cameras are swapped or one has moved. `warnings` are lesser
-    doubts. `sightings` are the detections that the tracks were made from.
+    doubts. `sightings` and `rig` are what the tracks were made from.
     """
 
     tracks: list[Track]
     quality: list[CameraQuality]
     sightings: Sequence[Sightings]
+    rig: Rig | None
     fault: str | None = None
     warnings: tuple[str, ...] = ()
 
@@ -79,7 +80,7 @@ def refine(
             for name, row, track in zip(names, traces, tracks, strict=True)
         }
         quality.append(CameraQuality(seen.camera, len(seen.frame_times), clocks[index], objects))
-    return Refinement(tracks, quality, sightings)
+    return Refinement(tracks, quality, sightings, rig)
 
 
 def trace_of(sightings: Sightings, name: str, camera: Camera | None) -> Trace:

@@ -59,7 +59,7 @@ def build_track(
         *(np.concatenate([getattr(p, field) for p in parts]) for field in ("times", "design", "values"))
     )
     margin = min(1.6 * max(trace.interval for trace in traces), LONGEST_FILLED_GAP / 2)
-    path = smooth(together, spans + [-margin, margin], min(trace.interval for trace in traces), times[rows])
+    path = smooth(together, spans + margin * np.array([-1, 1]), min(trace.interval for trace in traces), times[rows])
     sizes = np.mean([np.interp(times[rows], each.measurements.times, each.sizes) for each in evidence], axis=0)
     extras = dict(zip(columns, [*path.velocities.T, *path.accelerations.T, sizes, path.sigmas], strict=True))
     return Track(name, rows, times[rows], path.positions, seen[rows], "", unit, extras)
