@@ -121,12 +121,12 @@ class Namer:
         for name, view in views(outlines, self.space).items():
             mean, columns = self._columns[name]
             rows = (view @ self.metrics[name]).reshape(len(view), -1) - mean
-            rows = np.column_stack([rows, np.square(rows).sum(axis=1), np.ones(len(rows))])
-            pairs.append((rows.astype(np.float32), columns))
+            padded = np.column_stack([rows, np.square(rows).sum(axis=1), np.ones(len(rows))])
+            pairs.append((padded.astype(np.float32), columns))
         for first in range(0, len(outlines), BLOCK):
             kernel = np.zeros((min(BLOCK, len(outlines) - first), len(self.landmarks)), np.float32)
-            for rows, columns in pairs:
-                product = rows[first : first + BLOCK] @ columns
+            for left, right in pairs:
+                product = left[first : first + BLOCK] @ right
                 kernel += np.reciprocal(product, out=product)
             yield np.square(kernel, out=kernel)
 
