@@ -1,6 +1,7 @@
 """Finding a take's best path through the states."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -66,4 +67,4 @@ def best_path(costs: Floats, edges: Ints, jump: float = np.inf) -> Ints:
 def runs(labels: Ints) -> list[tuple[int, int]]:
     """The start and stop of each run of equal labels."""
     cuts = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist(), len(labels)]
-    return list(zip(cuts, cuts[1:], strict=False))
+    return list(pairwise(cuts))

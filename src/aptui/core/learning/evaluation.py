@@ -101,6 +101,9 @@ class RouteSummary:
         """The route's name, or else the most frequent label of its takes."""
         return self.name or max(self.labels, key=self.labels.__getitem__, default=None)
 
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "route": route_text(self.route), "action": self.action}
+
 
 def summarise_routes(results: Sequence[Evaluation], names: Mapping[Route, str]) -> tuple[RouteSummary, ...]:
     """The routes of the legal takes, the most frequent first. Shares are of all takes, invalid ones too."""

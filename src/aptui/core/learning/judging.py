@@ -10,8 +10,8 @@ import numpy as np
 from aptui.core.arrays import Floats, Ints
 from aptui.core.learning.alignment import NOVEL, STRETCH, Alignment, align, align_freely, runs
 from aptui.core.learning.encoding import Observations
-from aptui.core.learning.evaluation import Evaluation, Fault, FaultKind, Segment
-from aptui.core.learning.grammar import route_text
+from aptui.core.learning.evaluation import Evaluation, Fault, FaultKind, Segment, Verdict
+from aptui.core.learning.grammar import Route, route_text
 from aptui.core.motion import Take
 
 if TYPE_CHECKING:
@@ -44,18 +44,19 @@ def judge_alignment(
     if not (model.partial or model.states.ends[path[-1]]):
         score += 1
     action = model.route_names.get(route, action)
+    fault = None
+    fits: tuple[Route, ...] = ()
     if score > 1:
         kind, first, last, reason = _explain(model, seen, aligned, limit**2)
         place = tuple((seen.values[first, : model.dimensions] * model.encoding.scale).tolist())
         fault = Fault(kind, float(seen.times[first]), float(seen.times[last]), place)
-        return Evaluation(take.id, "invalid", action, route, score, segments, reason, fault, (), take.label, path, seen.times)  # fmt: skip
-    if fits := model.routes_fitting(route):
+    elif fits := model.routes_fitting(route):
         reason = "follows a learned route" if route in fits else f"follows part of {_listed(fits)}"
     else:
         reason = "joins learned primitives in a legal order that was never shown"
-    verdict = "known" if fits else "new"
+    verdict: Verdict = "invalid" if fault else "known" if fits else "new"
     return Evaluation(
-        take.id, verdict, action, route, score, segments, reason, None, fits, take.label, path, seen.times
+        take.id, verdict, action, route, score, segments, reason, fault, fits, take.label, path, seen.times
     )
 
 
@@ -66,7 +67,7 @@ def unjudged(take: Take, reason: str) -> Evaluation:
     return Evaluation(take.id, "invalid", None, (), UNJUDGED_SCORE, (), reason, fault, label=take.label)
 
 
-def _listed(routes: tuple[tuple[str, ...], ...]) -> str:
+def _listed(routes: tuple[Route, ...]) -> str:
     return f"the route {route_text(routes[0])}" if len(routes) == 1 else f"{len(routes)} learned routes"
 
 
@@ -120,7 +121,8 @@ def _off_the_path(model: Model, seen: Observations, repair: Ints, start: int, st
     if start == 0:
         if stop == len(seen):
             return "path", start, stop - 1, "follows no learned path"
-        return "start", start, stop - 1, f"starts away from the learned paths, and joins {_name(model, repair[stop])} {_when(seen, stop)}"  # fmt: skip
+        joins = f"joins {_name(model, repair[stop])} {_when(seen, stop)}"
+        return "start", start, stop - 1, f"starts away from the learned paths, and {joins}"
     left = repair[start - 1]
     if stop == len(seen) and states.ends[left] and not states.successors[left]:
         return "end", start, stop - 1, f"goes on past the end of {_name(model, left)} {when}"

@@ -62,10 +62,9 @@ def cheapest_path(totals: Floats, edges: Ints, jump: float, scratch: Floats, pat
         if t:
             leap = totals[t - 1, path[t - 1]] + jump
             for s in range(states):
-                scratch[s] = totals[t - 1, s] if totals[t - 1, s] < leap else leap
+                scratch[s] = min(totals[t - 1, s], leap)
             for e in range(len(edges)):
-                if totals[t - 1, edges[e, 0]] < scratch[edges[e, 1]]:
-                    scratch[edges[e, 1]] = totals[t - 1, edges[e, 0]]
+                scratch[edges[e, 1]] = min(scratch[edges[e, 1]], totals[t - 1, edges[e, 0]])
             for s in range(states):
                 totals[t, s] += scratch[s]
         least, path[t] = np.inf, 0

@@ -1,7 +1,7 @@
 """A learned model, which judges takes."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -17,7 +17,7 @@ from aptui.core.learning.grammar import Grammar, Route, route_text
 from aptui.core.learning.judging import judge, unjudged
 from aptui.core.learning.naming import Namer
 from aptui.core.learning.primitives import Membership
-from aptui.core.learning.selection import relative_take
+from aptui.core.learning.selection import relative_take, takes_of_object
 from aptui.core.learning.states import StateGraph, StateProfile
 from aptui.core.motion import Take
 from aptui.core.progress import Progress, silent
@@ -94,6 +94,15 @@ class Model:
             self._warn_of_unit([take for take in cleaned if len(take) >= FEWEST_SAMPLES])
         return results
 
+    def select(self, takes: Sequence[Take], name: str = "") -> list[Take]:
+        """The takes of the object `name`: by default the model's own object, or else the only one there is."""
+        own = self.object if any(take.object == self.object for take in takes) else ""
+        chosen = takes_of_object(takes, name or own, self.relative_to)
+        other = max((take.object for take in chosen), default="")
+        if self.object and other and not (name or own):
+            log.warning("The model learned the takes of %s, but these are of %s.", self.object, other)
+        return chosen
+
     def prepare(self, take: Take) -> Take:
         """A clean take, ready for `encoding`: checked against the model, and relative to its reference object."""
         if take.dimensions != self.dimensions:
@@ -107,6 +116,16 @@ class Model:
                 f"Convert the takes to {self.unit}, or learn a model from takes in {take.unit}."
             )
         return relative_take(take, self.relative_to) if self.relative_to else take
+
+    def find_route(self, text: str) -> Route:
+        """A route given by its name, its number among `routes` from 1, or its primitives' ids with spaces or commas."""
+        for number, summary in enumerate(self.routes, 1):
+            if text in (summary.name or None, str(number)):
+                return summary.route
+        if text.isdecimal():
+            raise AptuiError(f"The model has no route {text}. Give a number from 1 to {len(self.routes)}.")
+        steps = text.split("," if "," in text else None)
+        return tuple(self.grammar.find(step.strip()).id for step in steps)
 
     def rename_primitive(self, id_or_name: str, name: str) -> Self:
         """A copy in which a primitive has the user's name, which learning again keeps."""

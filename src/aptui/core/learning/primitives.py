@@ -66,8 +66,11 @@ def cut_primitives(states: StateGraph, junction: int = 0) -> list[Run]:
     A chain of up to `junction` states is only the corner between two others, so it is folded into a neighbour
     wherever that leaves the same routes legal.
     """
-    pieces = {run[0]: _Piece(run, bool(states.starts[list(run)].any()), bool(states.ends[list(run)].any()), set(), set())
-              for run in chains(states)}  # fmt: skip
+    starts, ends = states.starts.tolist(), states.ends.tolist()
+    pieces = {
+        run[0]: _Piece(run, any(starts[state] for state in run), any(ends[state] for state in run), set(), set())
+        for run in chains(states)
+    }
     tails = {piece.run[-1]: head for head, piece in pieces.items()}
     for source, target in states.edges.tolist():
         if source in tails and target in pieces:
