@@ -6,6 +6,7 @@ import zlib
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
+from textual.binding import Binding
 from textual.color import Color
 from textual.dom import DOMNode
 from textual.filter import LineFilter
@@ -76,3 +77,25 @@ class AsciiFilter(LineFilter):
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [Segment(to_ascii(text), style, control) for text, style, control in segments]
+
+
+def few_colours(node: DOMNode) -> bool:
+    """Whether there are too few colours for shades: 16, or none."""
+    return colourless(node) or node.app.console.color_system in ("standard", "windows")
+
+
+def arrows(action: str, description: str) -> list[Binding]:
+    """Bindings of the arrows and hjkl to `action(dx, dy)`. The description is completed with each direction."""
+    ways = (("left", "h", -1, 0), ("down", "j", 0, 1), ("up", "k", 0, -1), ("right", "l", 1, 0))
+    return [
+        Binding(f"{way},{letter}", f"{action}({dx}, {dy})", f"{description} {way}", show=False)
+        for way, letter, dx, dy in ways
+    ]
+
+
+def shifted_arrows(action: str, description: str) -> list[Binding]:
+    """The same with shift, and HJKL."""
+    return [
+        Binding(f"shift+{binding.key[:-1]}{binding.key[-1].upper()}", binding.action, binding.description, show=False)
+        for binding in arrows(action, description)
+    ]

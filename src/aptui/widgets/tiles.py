@@ -1,0 +1,97 @@
+"""Sending a changing grid to the terminal within a budget of bytes.
+
+Textual repaints a line from its widget's left edge, so the grid is shown by narrow widgets side by side.
+"""
+
+import time
+
+import numpy as np
+from textual.geometry import Region, Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from aptui.core.arrays import Floats
+from aptui.widgets.grid import Grid
+
+TILE_WIDTH = 10
+CURSOR_MOVE = 10
+"""Bytes."""
+BURST = 0.25
+"""Seconds of the budget that may be saved up. A key's answer waits behind at most this much."""
+WRITING_URGENCY = 2000.0
+"""A marker, box or label counts as much as a few cells going from black to white."""
+
+
+class Tile(Widget):
+    """A few columns of a grid, as they were last sent."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "Tile { height: 100%; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[Strip] = []
+
+    def render_line(self, y: int) -> Strip:
+        return self.lines[y] if y < len(self.lines) else Strip.blank(self.size.width, self.rich_style)
+
+
+def _distance(one: Grid, other: Grid) -> Floats:
+    """How wrong each cell of one grid looks in place of the other's."""
+    distance = one.differs(other).astype(float)
+    for shift in (0, 8, 16):
+        upper = [np.where(grid.characters == " ", grid.paper, grid.ink) >> shift & 255 for grid in (one, other)]
+        distance += abs(upper[0] - upper[1]) + abs((one.paper >> shift & 255) - (other.paper >> shift & 255))
+    distance[(one.characters != other.characters) & (one.bold | other.bold)] += WRITING_URGENCY
+    return distance
+
+
+class Tiles:
+    """Fills a widget with tiles, and brings them up to date as fast as the budget allows, the most wrong first."""
+
+    def __init__(self, parent: Widget, bytes_a_second: float) -> None:
+        self._parent, self._rate = parent, bytes_a_second
+        self._tiles: list[Tile] = []
+        self._shown = Grid(Size(0, 0))
+        self._credit, self._credited_at = 0.0, time.monotonic()
+
+    def reset(self, grid: Grid) -> None:
+        """Show a grid whole, as after a resize, when Textual repaints everything anyway."""
+        width, height = grid.size
+        lefts = range(0, width, TILE_WIDTH)
+        added = [Tile() for _ in lefts[len(self._tiles) :]]
+        self._tiles += added
+        self._shown = grid
+        for index, tile in enumerate(self._tiles):
+            tile.display = index < len(lefts)
+            if tile.display:
+                tile.styles.width = min(TILE_WIDTH, width - lefts[index])
+                tile.lines = [self._strip(grid, y, lefts[index]) for y in range(height)]
+                tile.refresh()
+        if added:
+            self._parent.mount_all(added)
+
+    def update(self, grid: Grid) -> bool:
+        """Send what the budget allows, and say whether that was everything."""
+        if grid.size != self._shown.size:
+            self.reset(grid)
+            return True
+        now = time.monotonic()
+        self._credit = min(self._credit + (now - self._credited_at) * self._rate, BURST * self._rate)
+        self._credited_at = now
+        wrong = np.add.reduceat(_distance(grid, self._shown), range(0, grid.size.width, TILE_WIDTH), axis=1)
+        for place in np.argsort(-wrong, axis=None)[: np.count_nonzero(wrong)]:
+            if self._credit <= 0:
+                return False
+            self._send(grid, *divmod(int(place), wrong.shape[1]))
+        return True
+
+    def _strip(self, grid: Grid, y: int, left: int) -> Strip:
+        return grid.strip(y, self._parent.rich_style, left, left + TILE_WIDTH)
+
+    def _send(self, grid: Grid, y: int, index: int) -> None:
+        tile, left = self._tiles[index], index * TILE_WIDTH
+        tile.lines[y] = strip = self._strip(grid, y, left)
+        tile.refresh(Region(0, y, strip.cell_length, 1))
+        self._credit -= len(strip.render(self._parent.app.console).encode()) + CURSOR_MOVE
+        self._shown.paste(grid, np.s_[y, left : left + TILE_WIDTH])
