@@ -7,12 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat
 
 from aptui.core.capture.frame import Frame, Size
 from aptui.core.errors import AptuiError
+from aptui.core.vision.blobs import Fill
+from aptui.core.vision.classifiers import Classifier
 from aptui.core.vision.palette import PALETTE_PATTERN, Palette
 from aptui.core.vision.sampling import sample_colours
+from aptui.core.vision.spaces import ColourSpace
 
-ColourSpace = Literal["rg", "ycbcr", "hsv", "hsl", "lab"]
-Classifier = Literal["contrast", "thresholds", "histogram", "mahalanobis", "mixture"]
-Fill = Literal["holes", "hull", "none"]
 MotionFilter = Literal["mixture", "velocity", "acceleration", "particles"]
 BlobFeature = Literal["x", "y", "width", "height", "area", "elongation", "solidity", "speed"]
 PictureFilter = Literal["median", "gaussian", "box", "dilate", "erode"]
@@ -31,6 +31,10 @@ class Box(NamedTuple):
     y: int
     width: int
     height: int
+
+    @property
+    def centre(self) -> complex:
+        return complex(self.x + (self.width - 1) / 2, self.y + (self.height - 1) / 2)
 
     def __str__(self) -> str:
         return ",".join(map(str, self))
@@ -88,7 +92,7 @@ class Appearance(_Settings):
         if old := self.colours:
             count += old.sample_count
             inside = Palette.parse(old.inside).blend(inside, 1 / count)
-            outside = Palette.parse(old.outside).blend(outside, 1 / count)
+            outside = Palette.parse(old.outside).blend(outside, 1 / count, focus=inside.mean)
             area += (1 - 1 / count) * (old.area * width * height / (old.picture[0] * old.picture[1]) - area)
         colours = LearnedColours(
             inside=str(inside), outside=str(outside), area=round(area, 1), picture=frame.size, sample_count=count

@@ -1,0 +1,70 @@
+"""Which blob is which object, when objects of one colour are near each other."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from aptui.core.tracking.follower import MISSED, Candidate, Follower
+from aptui.core.tracking.shape import Measurement
+from aptui.core.vision.blobs import Blob
+from aptui.core.vision.outline import Edge
+
+_SHARING = 3.0  # nats; two objects in one blob are less likely than one in each
+_OWN_RIM = 0.2  # the share of its outline that an object must show, to be seen in a shared blob
+
+
+def same_blob(one: Blob, other: Blob) -> bool:
+    """Whether two followers, each with its own window and table, have found the same region."""
+    return abs(one.centre - other.centre) < 0.25 * min(abs(one.extent), abs(other.extent))
+
+
+def assign(options: Mapping[Follower, Sequence[Candidate]]) -> dict[Follower, Candidate]:
+    """The cheapest choice of at most one candidate for each of several objects that look alike.
+
+    A blob may go to more than one object only if each of them was heading into it.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    blobs: list[Blob] = []
+    claims: dict[tuple[int, int], Candidate] = {}
+    for row, candidates in enumerate(options.values()):
+        for candidate in candidates:
+            column = next((i for i, blob in enumerate(blobs) if same_blob(blob, candidate.blob)), len(blobs))
+            blobs[column:] = blobs[column:] or [candidate.blob]
+            claims.setdefault((row, column), candidate)
+    # Each object also has a column of its own, for going unseen or joining a blob that another object has.
+    costs = np.full((len(options), len(blobs) + len(options)), 10 * MISSED)
+    for (row, column), candidate in claims.items():
+        costs[row, column] = candidate.cost
+    joined = [next((each for each in candidates if not each.jumped), None) for candidates in options.values()]
+    for row, fallback in enumerate(joined):
+        costs[row, len(blobs) + row] = min(MISSED, fallback.cost + _SHARING) if fallback else MISSED
+    chosen = {}
+    for follower, row, column in zip(options, *linear_sum_assignment(costs), strict=True):
+        if pick := claims.get((row, column), joined[row]):
+            chosen[follower] = pick
+    return chosen
+
+
+def measure_shared(sharers: Mapping[Follower, Candidate]) -> dict[Follower, Measurement | None]:
+    """Place several objects in one blob, each on the part of the rim that is nearest its own outline.
+
+    An object with no rim of its own is hidden behind another, and is not reported.
+    """
+    blob = next(iter(sharers.values())).blob
+    edge = Edge.of([blob])
+    followers = list(sharers)
+    outlines = [follower.shape.outline for follower in followers]
+    centres = [follower.expected for follower in followers]
+    for _ in range(2):
+        beyond = np.array([outline.beyond(at, edge.points) for outline, at in zip(outlines, centres, strict=True)])
+        owners = beyond.argmin(axis=0)
+        fits = [
+            outline.fit(edge.only(owners == index), follower.expected, follower.doubt + 1)
+            for index, (follower, outline) in enumerate(zip(followers, outlines, strict=True))
+        ]
+        centres = [fit.centre if fit else centre for fit, centre in zip(fits, centres, strict=True)]
+    return {
+        follower: follower.shape.accept(fit) if fit and fit.support > _OWN_RIM else None
+        for follower, fit in zip(followers, fits, strict=True)
+    }

@@ -1,0 +1,231 @@
+"""One object in one camera: where to look for it, and which blobs it might be. Points are complex: x + iy."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from aptui.core.arrays import Image
+from aptui.core.capture.frame import Frame
+from aptui.core.tracking.filters import Filter, start_filter
+from aptui.core.tracking.lookalikes import LookAlikes
+from aptui.core.tracking.shape import Measurement, Shape
+from aptui.core.vision.adaptation import AdaptingColours
+from aptui.core.vision.blobs import Blob, find_blobs
+from aptui.core.vision.objects import Appearance, BlobFeature, Box, LearnedColours, MotionFilter
+from aptui.core.vision.patches import Window, read_planes
+
+_COAST = 0.7  # seconds for which an unseen object is still expected on its course
+_SURVEY_PERIOD = 0.4  # seconds between looks at the whole picture while the object is in view
+_CELLS_A_RADIUS = 14  # larger objects are read on a coarser grid, so that the cost does not grow with the picture
+_SURVEY_CELLS = (4_000, 40_000)
+_SPECK = 0.04  # of the object's area
+_MOST_NEWCOMERS = 4
+_MOST_GROWTHS = 3
+
+# Costs are in nats. A blob exactly where the object was expected costs about -10.
+_CONVINCING = -2.0  # nothing elsewhere in the picture could do better, so it is not searched
+_JUMP = 2.0  # to be somewhere else altogether
+MISSED = 7.0  # to be unseen
+
+
+class Candidate(NamedTuple):
+    """A blob that may be the object, which would then have kept its course or else `jumped`."""
+
+    cost: float
+    blob: Blob
+    jumped: bool
+
+
+class Follower:
+    """Each frame calls `candidates`, then `measure` on the one chosen, then `conclude`."""
+
+    def __init__(self, appearance: Appearance, colours: LearnedColours, motion: MotionFilter, frame: Frame) -> None:
+        self._appearance, self._motion, self._size = appearance, motion, frame.size
+        self._pixels = frame.y.size
+        self._sampled_area = colours.area * self._pixels / math.prod(colours.picture)
+        self.colours = AdaptingColours(appearance, colours, frame.encoding)
+        self.shape = Shape(self._sampled_area, frame.size)
+        fewest, most = _SURVEY_CELLS
+        step = min(0.65 * self.shape.radius, math.sqrt(self._pixels / fewest))
+        self._grid = Window.whole(frame.size, 2 * math.ceil(max(step, math.sqrt(self._pixels / most)) / 2))
+        self._look_alikes = LookAlikes(self._grid)
+        self._filter: Filter | None = None
+        self._clock = 0.0
+        self._seen_at = self._surveyed_at = -math.inf
+        self._challenger: Blob | None = None
+        self._nearby: list[Blob] = []
+        self._hint: Box | None = None
+        self._pinned = False
+        self._position = 0j
+        self.expected, self.doubt = 0j, math.inf
+        self.blob: Blob | None = None
+        """The object's blob in the latest frame, if it was seen."""
+
+    def point_at(self, box: Box, surely: bool) -> None:
+        """Say that in the next frame the object is in this box: `surely`, or else if a blob there suits it."""
+        self._hint, self._pinned, self._position = box, surely, box.centre
+
+    @property
+    def region(self) -> tuple[complex, complex] | None:
+        """The corners of a rectangle round the object's latest position, if it was there in the latest frame."""
+        reach = 1.3 * self.shape.reach
+        return (self._position - reach, self._position + reach) if self.blob or self._hint else None
+
+    def at_box(self, frame: Frame, box: Box, surely: bool) -> Blob | None:
+        """The blob in a box; unless the object is `surely` there, only one that is much like it."""
+        there = [blob for blob in self._examine(frame, box.centre, 0) if blob.contains(box.centre, box.width / 2)]
+        suited = [blob for blob in there if self._allowed(blob) and (surely or self._unlikeness(blob) < 1)]
+        return max(suited, key=lambda blob: blob.area, default=None)
+
+    def scores(self, frame: Frame, window: Window) -> Image:
+        return self.colours.table.score(read_planes(frame, window))
+
+    def candidates(self, frame: Frame, clock: float, everywhere: bool = False) -> list[Candidate]:
+        """The blobs that may be the object, cheapest first. `clock` only ever rises, even in a backward pass."""
+        self._clock, self._nearby = clock, []
+        if self._hint and (hinted := self.at_box(frame, self._hint, self._pinned)):
+            return [Candidate(-2 * MISSED, hinted, jumped=True)]
+        if clock - self._seen_at > _COAST:
+            self._filter, self.doubt = None, math.inf
+        found = []
+        if self._filter:
+            self.expected, self.doubt = self._filter.predict(clock - self._seen_at)
+            self._nearby = self._examine(frame, self.expected, min(2 * self.doubt, 2 * self.shape.radius))
+            found = self._ranked(self._nearby)
+            if found and found[0].cost < _CONVINCING and not everywhere and not self._challenger:
+                return found
+        self._nearby += self._newcomers(frame)
+        return self._ranked(self._nearby)
+
+    def measure(self, chosen: Candidate, taken: Sequence[Blob]) -> Measurement | None:
+        """Where the object is, if it is the chosen blob. Blobs `taken` by other objects are no part of it."""
+        blob, shape = chosen.blob, self.shape
+        if chosen.jumped:
+            shape.restart(blob)
+            self.expected, self.doubt = blob.centre, shape.radius
+        fragments = [
+            other
+            for other in self._nearby
+            if other is not blob
+            and abs(other.centre - blob.centre) < 1.8 * shape.radius
+            and not any(claimed.contains(other.centre) for claimed in taken)
+        ]
+        return shape.measure(blob, fragments, self.expected, self.doubt + 1, min(self._clock - self._seen_at, 0.1))
+
+    def conclude(self, frame: Frame, chosen: Candidate | None, found: Measurement | None, others: list[Blob]) -> None:
+        """Learn from the frame's outcome. `others` are the blobs of the other objects."""
+        self.blob = chosen.blob if chosen and found else None
+        pinned, self._hint, self._pinned, self._challenger = self._pinned, None, False, None
+        if chosen and found:
+            if self._filter and not chosen.jumped:
+                self._filter.correct(found.centre, found.sigma)
+            else:
+                self._filter = start_filter(self._motion, found.centre, found.sigma, max(self._size))
+            self._seen_at, self._position = self._clock, found.centre
+            if not chosen.jumped and (found.whole or 0.7 < chosen.blob.area / self._sampled_area < 1.4):
+                self.colours.learn(frame, chosen.blob)
+        if self._clock - self._surveyed_at >= _SURVEY_PERIOD:
+            self._survey(frame, others, pinned)
+
+    def _survey(self, frame: Frame, others: list[Blob], pinned: bool) -> None:
+        """Note the look-alikes, unless it is in doubt whether the right thing is being followed."""
+        self._surveyed_at = self._clock
+        doubtful = not pinned and self._misfit(self.shape.area) > 1
+        if self.blob and doubtful:
+            better = [b for b in self._newcomers(frame) if self._unlikeness(b) < self._misfit(self.shape.area) - 0.7]
+            self._challenger = min(better, key=self._unlikeness, default=None)
+        objects = [self.blob, *others] if self.blob else others
+        trusted = self.blob is not None and not self._challenger
+        self._look_alikes.survey(self.scores(frame, self._grid), self._clock, objects, trusted)
+
+    def _examine(self, frame: Frame, centre: complex, margin: float) -> list[Blob]:
+        """The blobs round a point, in a window that grows until it cuts none of them."""
+        shape = self.shape
+        radius = shape.radius
+        step = 2 + 2 * int(radius / (2 * _CELLS_A_RADIUS))
+        margin += 0.15 * radius + 2 * step
+        reach = shape.reach + complex(margin, margin)
+        least, fill = _SPECK * shape.area, self._appearance.fill
+        blobs: list[Blob] = []
+        for _ in range(_MOST_GROWTHS):
+            window = Window.around(centre, reach, step, self._size)
+            if window is None:
+                break
+            scores = self.scores(frame, window)
+            blobs = find_blobs(scores, window, least, fill)
+            if any(map(self._look_alikes.touch, blobs)):
+                blobs = find_blobs(self._look_alikes.carve(scores, window), window, least, fill)
+            if not any(window.cuts(blob.low, blob.high, self._size) for blob in blobs):
+                break
+            reach += complex(radius, radius) * 1.5
+        return blobs
+
+    def _newcomers(self, frame: Frame) -> list[Blob]:
+        """Blobs anywhere in the picture, other than known look-alikes and those already examined."""
+        scores = self._look_alikes.without_known(self.scores(frame, self._grid))
+        glimpses = find_blobs(scores, self._grid, 0.1 * min(self.shape.area, self._sampled_area), "none")
+        glimpses.sort(key=lambda glimpse: self._costs(glimpse)[0])
+        blobs: list[Blob] = []
+        for glimpse in glimpses[:_MOST_NEWCOMERS]:
+            if not any(known.contains(glimpse.centre) for known in (*self._nearby, *blobs)):
+                margin = max(0.0, abs(glimpse.extent) / 2 - self.shape.radius) + self._grid.step
+                blobs += [
+                    blob
+                    for blob in self._examine(frame, glimpse.centre, margin)
+                    if not any(known.contains(blob.centre) for known in (*self._nearby, *blobs))
+                ]
+        return blobs
+
+    def _ranked(self, blobs: list[Blob]) -> list[Candidate]:
+        found = []
+        for blob in blobs:
+            cost, jumped = self._costs(blob)
+            if self._challenger and self._challenger.contains(blob.centre, self.shape.radius + abs(blob.extent)):
+                cost, jumped = -2 * MISSED, True
+            if cost < MISSED and self._allowed(blob) and not (jumped and self._look_alikes.share_of(blob) > 0.5):
+                found.append(Candidate(cost, blob, jumped))
+        return sorted(found, key=lambda candidate: candidate.cost)
+
+    def _costs(self, blob: Blob) -> tuple[float, bool]:
+        """The cost of the likelier way for the blob to be the object, and whether that is a jump."""
+        staying = math.inf
+        if self._filter:
+            change = abs(math.log(blob.area / self.shape.area))
+            # A blob that is part of the object, or holds more than it, has its centre off to one side.
+            sigma = self.shape.radius * (0.05 + 0.5 * min(change, 1.5))
+            staying = self._filter.surprise(blob.centre, sigma) - math.log(self._pixels) + 2.5 * change
+            if staying < _CONVINCING:
+                return staying, False
+            if self._look_alikes.moving_area > 0.5 * self.shape.area:
+                return staying, False  # a twin is about, so wait for this one to show again on its course
+        jumping = _JUMP + 3 * self._unlikeness(blob)
+        return min(staying, jumping), jumping < staying
+
+    def _unlikeness(self, blob: Blob) -> float:
+        """0 for a blob just like the object; about 1 for one three times the area, or ragged, or barely its colour."""
+        size = min(self._misfit(blob.area), abs(math.log(blob.area / self.shape.area)) + 0.3)
+        return size + 4 * max(0.0, 0.85 - blob.strength) + 2 * max(0.0, 0.85 - blob.solidity)
+
+    def _misfit(self, area: float) -> float:
+        return abs(math.log(area / self._sampled_area))
+
+    def _allowed(self, blob: Blob) -> bool:
+        for limit in self._appearance.limits:
+            value = self._feature(blob, limit.feature)
+            if (limit.least is not None and value < limit.least) or (limit.most is not None and value > limit.most):
+                return False
+        return True
+
+    def _feature(self, blob: Blob, feature: BlobFeature) -> float:
+        """NaN, which passes any limit, for the speed of a blob with no earlier position."""
+        features: dict[BlobFeature, float] = {
+            "x": blob.centre.real,
+            "y": blob.centre.imag,
+            "width": blob.extent.real,
+            "height": blob.extent.imag,
+            "area": blob.area,
+            "elongation": blob.elongation,
+            "solidity": blob.solidity,
+            "speed": abs(blob.centre - self._position) / (self._clock - self._seen_at) if self._filter else math.nan,
+        }
+        return features[feature]
