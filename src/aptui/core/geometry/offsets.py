@@ -21,7 +21,10 @@ LONGEST_REACH = 60.0
 _FEWEST_PAIRS = 12
 _SEARCH_SAMPLES = 120  # of each object: enough to find the offset to a frame
 _POLISH_SAMPLES = 3000
-_GOOD_FIT = 0.5  # pixels of scatter, below which no wider search could do clearly better
+_MOST_REFERENCES = 4
+_DIPS = 4
+_LEAST_OVERLAP = 0.4  # of the longest; a shorter one may fit by chance
+_GOOD_FIT = 0.25  # pixels of scatter, below which no wider search could do clearly better
 _CLEARLY_BETTER = 0.6  # an offset that is further away must shrink the scatter to this share
 _SIGNIFICANT = 3.0  # standard errors
 _NOISE_FLOOR = 0.02  # pixels; compression freezes a resting object, which is not precision
@@ -45,6 +48,16 @@ class Clock:
     def applied(self, trace: Trace) -> Trace:
         return replace(trace, times=self.convert(trace.times))
 
+    def then(self, correction: "Clock") -> "Clock":
+        """This conversion followed by another."""
+        stretch = 1 + correction.drift
+        return Clock(self.offset * stretch + correction.offset, (1 + self.drift) * stretch - 1, correction.error)
+
+
+def on_one_clock(clocks: Sequence[Clock], traces: Sequence[Sequence[Trace]]) -> list[list[Trace]]:
+    """`traces[object][camera]` in the first camera's time."""
+    return [list(map(Clock.applied, clocks, row)) for row in traces]
+
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
@@ -56,6 +69,10 @@ class Pairing:
 
     def thinned(self, most: int) -> "Pairing":
         return replace(self, traces=[(first, second.thinned(most)) for first, second in self.traces])
+
+    def moving(self, most: int) -> "Pairing":
+        """Detections spread evenly along the second camera's paths, since a rest says nothing of time."""
+        return replace(self, traces=[(first, _along_path(second, most)) for first, second in self.traces])
 
     @property
     def times(self) -> Floats:
@@ -76,73 +93,84 @@ class Pairing:
         return np.concatenate(misses, axis=-1)
 
 
-def estimate_clocks(cameras: Sequence[Camera], traces: Sequence[Sequence[Trace]]) -> list[Clock]:
-    """Each camera's clock, from `traces[object][camera]`. A camera is set by the first earlier one that can tell."""
+def _along_path(trace: Trace, most: int) -> Trace:
+    if len(trace) < 2 * _FEWEST_PAIRS:
+        return trace
+    speeds = np.linalg.norm(trace.velocities, axis=1)
+    covered = np.cumsum(np.minimum(speeds, np.quantile(speeds, 0.98)))
+    return trace.select(np.unique(np.searchsorted(covered, np.linspace(0, covered[-1], most))))
+
+
+def estimate_clocks(
+    cameras: Sequence[Camera], traces: Sequence[Sequence[Trace]], reach: float = LONGEST_REACH
+) -> list[Clock]:
+    """Each camera's clock, from `traces[object][camera]`: the surest that the cameras before it give."""
     clocks = [Clock(error=0.0)]
     for index in range(1, len(cameras)):
-        found = (
-            estimate_clock(
-                Pairing(cameras[other], cameras[index], [(known.applied(t[other]), t[index]) for t in traces])
-            )
-            for other, known in enumerate(clocks)
-            if known.error is not None and traces
-        )
-        clocks.append(next((clock for clock in found if clock.error is not None), Clock()))
+        found = []
+        for other, known in list(enumerate(clocks))[:_MOST_REFERENCES]:
+            if known.error is not None and traces:
+                pairs = [(known.applied(row[other]), row[index]) for row in traces]
+                clock = estimate_clock(Pairing(cameras[other], cameras[index], pairs), reach)
+                if clock.error is not None:
+                    found.append(replace(clock, error=float(np.hypot(clock.error, known.error))))
+        clocks.append(min(found, key=lambda clock: clock.error or 0, default=Clock()))
     return clocks
 
 
 def estimate_clock(pairing: Pairing, reach: float = LONGEST_REACH) -> Clock:
     """The second camera's clock. Its timestamps are kept unless the motion clearly speaks against them."""
-    few = pairing.thinned(_SEARCH_SAMPLES)
-    offset, scatter = _search(few, USUAL_REACH)
-    clock, scatter = _polish(pairing.thinned(_POLISH_SAMPLES), offset)
+    few, many = pairing.moving(_SEARCH_SAMPLES), pairing.thinned(_POLISH_SAMPLES)
+    near, scatter = _search(few, USUAL_REACH)
     if scatter > _GOOD_FIT and reach > USUAL_REACH:
-        far, _ = _search(few, reach)
-        far_clock, far_scatter = _polish(pairing.thinned(_POLISH_SAMPLES), far)
-        if far_clock.error is not None and far_scatter < _CLEARLY_BETTER**2 * scatter:
-            return far_clock
-    return clock
+        far, far_scatter = _search(few, reach)
+        if far_scatter < _CLEARLY_BETTER**2 * scatter and (clock := _polish(many, far)).error is not None:
+            return clock
+    return _polish(many, near)
 
 
 def _scatters(misses: Floats) -> Floats:
-    """For each row, the spread of the best four fifths about their median; a constant error is the rig's."""
-    counts, rows = np.isfinite(misses).sum(axis=1), np.arange(len(misses))
-    centres = np.sort(misses, axis=1)[rows, counts // 2]
-    spreads = np.sort(np.abs(misses - centres[:, None]), axis=1)[rows, counts * 4 // 5]
-    return np.where(counts >= _FEWEST_PAIRS, spreads + _NOISE_FLOOR, np.inf)
+    """Each row's geometric mean distance from its median, which outliers hardly move. A constant error is the rig's."""
+    counts = np.isfinite(misses).sum(axis=1)
+    centres = np.sort(misses, axis=1)[np.arange(len(misses)), counts // 2]
+    logs = np.nansum(np.log(np.abs(misses - centres[:, None]) + _NOISE_FLOOR), axis=1)
+    return np.where(counts >= _FEWEST_PAIRS, np.exp(logs / np.maximum(counts, 1)), np.inf)
 
 
 def _search(pairing: Pairing, reach: float) -> tuple[float, float]:
-    """The best offset in whole frames, and its scatter."""
-    seen = [
-        first.times[[0, -1]] - second.times[[-1, 0]] for first, second in pairing.traces if len(first) and len(second)
-    ]
-    if not seen:
+    """The best offset to an eighth of a frame, and its scatter."""
+    ends = [a.times[[0, -1]] - b.times[[-1, 0]] for a, b in pairing.traces if len(a) and len(b)]
+    if not ends:
         return 0.0, np.inf
-    steps = int(min(reach, np.abs(seen).max()) / pairing.interval)
+    steps = int(min(reach, np.abs(ends).max()) / pairing.interval)
     offsets = pairing.interval * np.arange(-steps, steps + 1)
     misses = np.concatenate([pairing.misses(part) for part in np.array_split(offsets, 1 + steps // 100)])
     overlaps = np.isfinite(misses).sum(axis=1)
-    # A short overlap fits by chance, above all where the object rests.
-    scatters = np.where(overlaps >= 0.4 * overlaps.max(), _scatters(misses), np.inf)
-    best = int(np.argmin(scatters * (1 + 0.05 * np.abs(offsets))))  # of repeated motions, the nearest
-    if not scatters[best] < _CLEARLY_BETTER * scatters[steps]:
-        best = steps
-    return float(offsets[best]), float(scatters[best])
+    scatters = np.where(overlaps >= _LEAST_OVERLAP * overlaps.max(), _scatters(misses), np.inf)
+    # The true offset may lie between two frames, so the timestamps and the best few dips are all looked at closely.
+    padded = np.pad(scatters, 1, constant_values=np.inf)
+    dips = np.flatnonzero((scatters <= padded[:-2]) & (scatters < padded[2:]))
+    centres = np.append(0, offsets[dips[np.argsort(scatters[dips])[:_DIPS]]])
+    close = centres[:, None] + pairing.interval * np.arange(-5, 6) / 8
+    scatters = _scatters(pairing.misses(close.ravel())).reshape(close.shape)
+    # Of repeated motions the nearest is taken, and a leap from the timestamps must be worth it.
+    handicaps = np.where(centres == 0, _CLEARLY_BETTER, 1 + np.log1p(np.abs(centres)) / 4)
+    best = np.argmin(scatters * handicaps[:, None])
+    return float(close.flat[best]), float(scatters.flat[best])
 
 
-def _polish(pairing: Pairing, offset: float) -> tuple[Clock, float]:
-    """Robust Gauss-Newton steps on the offset, the drift and a constant error of the rig; and the scatter left."""
+def _polish(pairing: Pairing, offset: float) -> Clock:
+    """Robust Gauss-Newton steps on the offset, the drift and a constant error of the rig."""
     times, step, drift = pairing.times, pairing.interval, 0.0
     if len(times) < _FEWEST_PAIRS:
-        return Clock(), np.inf
+        return Clock()
     middle, drifts = float(times.mean()), np.ptp(times) > _DRIFT_SHOWS_AFTER
     sigmas = np.concatenate([np.hypot(a.column_at(a.sigmas, b.times + offset), b.sigmas) for a, b in pairing.traces])
     for _ in range(8):
         early, misses, late = pairing.misses(offset - drift * middle + step * np.array([-1, 0, 1]), drift)
         used = np.isfinite(early + misses + late)
         if used.sum() < _FEWEST_PAIRS:
-            return Clock(), np.inf
+            return Clock()
         slopes = (late - early)[used] / (2 * step)
         columns = [np.ones_like(slopes), slopes] + ([slopes * (times[used] - middle)] if drifts else [])
         change, errors = _regress(np.column_stack(columns), -misses[used], sigmas[used])
@@ -150,15 +178,14 @@ def _polish(pairing: Pairing, offset: float) -> tuple[Clock, float]:
         drift += float(change[2]) if drifts else 0.0
         if abs(change[1]) < 0.1 * errors[1]:
             break
-    kept, scatter = (float(_scatters(row[None])[0]) for row in (pairing.misses(), misses))
     # Slopes that are only noise would give a confident offset of zero.
     moves = np.std(slopes) * step > 1.5 * np.median(np.abs(np.diff(misses[used]))) + _NOISE_FLOOR
     if not moves or errors[1] > max(step / 2, abs(offset) / 10):
-        return Clock(), kept
+        return Clock()
     drift = drift if drifts and abs(drift) > _SIGNIFICANT * errors[2] else 0.0
     if not drift and abs(offset) < _SIGNIFICANT * errors[1]:
-        return Clock(error=float(errors[1])), kept
-    return Clock(offset - drift * middle, drift, float(errors[1])), scatter
+        return Clock(error=float(errors[1]))
+    return Clock(offset - drift * middle, drift, float(errors[1]))
 
 
 def _regress(design: Floats, values: Floats, sigmas: Floats) -> tuple[Floats, Floats]:
@@ -166,7 +193,7 @@ def _regress(design: Floats, values: Floats, sigmas: Floats) -> tuple[Floats, Fl
     residuals = (values - np.median(values)) / sigmas
     design = design / sigmas[:, None]
     for _ in range(4):
-        scale = 3 * np.quantile(np.abs(residuals), 0.7) + _NOISE_FLOOR / np.median(sigmas)
+        scale = 5 * np.median(np.abs(residuals)) + _NOISE_FLOOR / np.median(sigmas)
         weighted = design / (1 + (residuals / scale) ** 2)[:, None]
         inverse = np.linalg.pinv(weighted.T @ design, hermitian=True)
         coefficients = inverse @ weighted.T @ (values / sigmas)

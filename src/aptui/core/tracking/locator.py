@@ -1,41 +1,75 @@
 """Where each object is now, from the detections so far."""
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from aptui.core.arrays import Floats
+from aptui.core.geometry.consistency_rig import best_fit, moved_camera, pair_fits
+from aptui.core.geometry.offsets import USUAL_REACH, Clock, estimate_clocks, on_one_clock
 from aptui.core.geometry.rig import Rig
 from aptui.core.geometry.triangulation import depths, midpoint, on_ground
-from aptui.core.tracking.detection import Detection
+from aptui.core.tracking.detection import Detection, Sightings
+from aptui.core.tracking.refine import trace_of
 
 _STALE_AFTER = 0.25  # seconds, after which a detection no longer says where the object is
-_REMEMBERED = 8  # detections of an object in a camera, for a camera that runs ahead of the others
+_REMEMBERED = 4.0  # seconds of detections, from which the clocks and the rig are checked
+_CHECK_EVERY = 2.0  # seconds; a check takes some milliseconds
 
 
 class Locator:
     """Causal positions for displays, triggers and live recognition. Finished takes go through `refine`.
 
-    Each camera's path is read at the time asked for, so cameras need not be in step. `offsets` may be set at any
-    time, for example from a `Refinement`. It is not thread-safe.
+    Each camera's path is read at the time asked for, so cameras need not be in step. Every two seconds the recent
+    motion updates `offsets` (as in `Refinement`), and `alarm`, which names a bumped camera until the rays meet again.
+    `names` are the sources', for that message. It is not thread-safe.
     """
 
-    def __init__(self, rig: Rig | None, offsets: Sequence[float] | None = None) -> None:
+    def __init__(self, rig: Rig | None, names: Sequence[str] = ()) -> None:
         self.rig = rig
         count = len(rig.cameras) if rig else 1
-        self.offsets = offsets or (0.0,) * count
+        self.offsets: Sequence[float] = (0.0,) * count
         self.alarm: str | None = None
+        self._names = names or [f"source {index + 1}" for index in range(count)]
         self._recent: list[dict[str, deque[Detection]]] = [{} for _ in range(count)]
         self._latest = [-np.inf] * count
+        self._checked = -np.inf
+        self._usual_errors: dict[tuple[int, int], float] = {}
 
     def update(self, camera_index: int, frame_time: float, detections: Mapping[str, Detection]) -> None:
         """Take in one frame of one camera, even if it shows nothing."""
+        recent = self._recent[camera_index]
         if frame_time <= self._latest[camera_index]:  # a replay has gone back
-            self._recent[camera_index].clear()
+            recent.clear()
         self._latest[camera_index] = frame_time
         for name, detection in detections.items():
-            self._recent[camera_index].setdefault(name, deque(maxlen=_REMEMBERED)).append(detection)
+            recent.setdefault(name, deque()).append(detection)
+        for own in recent.values():
+            while own and own[0].time < frame_time - _REMEMBERED:
+                own.popleft()
+        if self.rig and camera_index == 1 and abs(frame_time - self._checked) >= _CHECK_EVERY:
+            self._checked = frame_time
+            self._check(self.rig)
+
+    def _check(self, rig: Rig) -> None:
+        names = [name for name in self._recent[0] if len(self._recent[0][name]) > 1]
+        traces = []
+        for name in names:
+            tables = [np.array(recent.get(name, ())).reshape(-1, 6) for recent in self._recent]
+            sightings = [Sightings("", table[:, 1], {name: table}) for table in tables]
+            traces.append([trace_of(seen, name, camera) for seen, camera in zip(sightings, rig.cameras, strict=True)])
+        clocks = estimate_clocks(rig.cameras, traces, USUAL_REACH)
+        self.offsets = [old if new.error is None else new.offset for old, new in zip(self.offsets, clocks, strict=True)]
+        fits = pair_fits(rig.cameras, on_one_clock([Clock(offset) for offset in self.offsets], traces))
+        best = {pair: fit for pair, own in fits.items() if (fit := best_fit(own)).travels}
+        bad = [pair for pair, fit in best.items() if fit.behind or fit.turned(self._usual_errors.get(pair, np.inf))]
+        if bad:
+            self.alarm = moved_camera(self._names, fits, bad, " after the calibration, or the cameras are swapped")
+        elif sound := {pair: fit.error for pair, fit in best.items() if fit.sound}:
+            self.alarm = None
+            self._usual_errors |= {pair: max(error, self._usual_errors.get(pair, 0)) for pair, error in sound.items()}
 
     def position(self, name: str, time: float) -> Floats | None:
         """The position at a time on the first camera's clock, or None unless enough cameras see the object."""
@@ -54,7 +88,7 @@ class Locator:
         recent, time = self._recent[index].get(name), time - self.offsets[index]
         if not recent:
             return None
-        after = next((k for k, detection in enumerate(recent) if detection.time >= time), len(recent) - 1)
+        after = min(bisect_left(recent, time, key=lambda detection: detection.time), len(recent) - 1)
         start, end = recent[max(after - 1, 0)], recent[after]
         closest = min(start, end, key=lambda detection: abs(detection.time - time))
         lost = time > end.time and self._latest[index] > end.time

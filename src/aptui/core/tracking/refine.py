@@ -7,7 +7,10 @@ import numpy as np
 
 from aptui.core.arrays import Floats
 from aptui.core.errors import AptuiError
-from aptui.core.geometry.offsets import Clock, estimate_clocks
+from aptui.core.geometry.consistency import without_contradictions, without_spikes
+from aptui.core.geometry.consistency_rig import check_rig
+from aptui.core.geometry.consistency_swaps import repair_swaps
+from aptui.core.geometry.offsets import Clock, estimate_clocks, on_one_clock
 from aptui.core.geometry.rig import Camera, Rig
 from aptui.core.geometry.traces import Trace
 from aptui.core.geometry.triangulation import Triangulation, on_ground
@@ -60,15 +63,17 @@ def refine(
         have = f"the rig has {counted(len(cameras), 'camera')}" if rig else "no calibration"
         raise AptuiError(f"There are {counted(len(sightings), 'source')} but {have}. Give a rig of these cameras.")
     names = list(dict.fromkeys(name for camera in sightings for name in camera.detections))
-    traces = [[trace_of(seen, name, camera) for seen, camera in zip(sightings, cameras, strict=True)] for name in names]
+    traces = [
+        [without_spikes(trace_of(seen, name, camera)) for seen, camera in zip(sightings, cameras, strict=True)]
+        for name in names
+    ]
+    clocks, fault, warnings = [Clock(error=0.0)], None, []
     if rig and len(cameras) == 1:
         traces = [[t.select(np.isfinite(on_ground(rig.cameras[0], t.points)[:, 0]))] for (t,) in traces]
-
-    if offsets is not None:
-        clocks = [Clock(offset - offsets[0], error=0.0) for offset in offsets]
-    else:
-        clocks = estimate_clocks(rig.cameras, traces) if rig else [Clock(error=0.0)]
-    traces = [[clock.applied(trace) for clock, trace in zip(clocks, row, strict=True)] for row in traces]
+    elif rig:
+        clocks, traces = _aligned(rig.cameras, traces, offsets)
+        fault, warnings = check_rig(rig.cameras, [seen.camera for seen in sightings], traces)
+        traces = traces if fault else [without_contradictions(rig.cameras, row) for row in traces]
     frame_times = [clock.convert(seen.frame_times) for clock, seen in zip(clocks, sightings, strict=True)]
 
     tracks = [build_track(name, row, frame_times, rig, triangulation) for name, row in zip(names, traces, strict=True)]
@@ -80,7 +85,25 @@ def refine(
             for name, row, track in zip(names, traces, tracks, strict=True)
         }
         quality.append(CameraQuality(seen.camera, len(seen.frame_times), clocks[index], objects))
-    return Refinement(tracks, quality, sightings, rig)
+    warnings += [f"{track.object} was never located, and has no track." for track in tracks if not len(track)]
+    return Refinement(tracks, quality, sightings, rig, fault, tuple(warnings))
+
+
+def _aligned(
+    cameras: Sequence[Camera], traces: list[list[Trace]], offsets: Sequence[float] | None
+) -> tuple[list[Clock], list[list[Trace]]]:
+    """The cameras' clocks, and the traces on the first one's, under consistent names."""
+    if offsets is None:
+        clocks = estimate_clocks(cameras, traces)
+    elif len(offsets) == len(cameras) and np.isfinite(offsets).all():
+        clocks = [Clock(offset - offsets[0], error=0.0) for offset in offsets]
+    else:
+        raise AptuiError(f"The offsets do not suit {len(cameras)} sources. Give a number for each after the first.")
+    traces, repairs = repair_swaps(cameras, on_one_clock(clocks, traces))
+    if not repairs or offsets is not None:
+        return clocks, traces
+    corrections = estimate_clocks(cameras, traces)  # the swapped stretches had been no help
+    return list(map(Clock.then, clocks, corrections)), on_one_clock(corrections, traces)
 
 
 def trace_of(sightings: Sightings, name: str, camera: Camera | None) -> Trace:
