@@ -7,11 +7,13 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from aptui.core.arrays import Bools, Floats, Ints
 from aptui.core.errors import AptuiError
+from aptui.core.learning.states import StateGraph
 from aptui.core.progress import Progress, silent
 
 log = logging.getLogger(__name__)
@@ -48,8 +50,25 @@ class HMM:
         if not np.linalg.eigvalsh(self.covariances).min() > 0:
             raise AptuiError("Every covariance must be positive definite. Add to its diagonal, or fit with a prior.")
 
+    @classmethod
+    def of(cls, states: StateGraph, partial: bool = False) -> Self:
+        """A model's states, whose samples are `model.encoding.observe(take).values`.
+
+        If `partial`, a path may start and end anywhere.
+        """
+        matrix = states.transition_matrix()
+        starts = np.ones(len(states)) if partial else states.starts
+        final = None if partial else states.ends > 0
+        edges = np.argwhere(matrix)
+        return cls(starts / starts.sum(), edges, matrix[matrix > 0], states.means, states.covariances, final)
+
     def __len__(self) -> int:
         return len(self.initial)
+
+    @cached_property
+    def incoming(self) -> _Adjacency:
+        """The edges into each state, as `hmm_kernels` takes them."""
+        return self._grouped(by=1)
 
     def transition_matrix(self) -> Floats:
         """Shape (states, states), from row to column. Every row sums to 1."""
@@ -89,14 +108,14 @@ class HMM:
         rows = max(1, BLOCK // len(self))
         for first in range(1, len(samples), rows):
             block = slice(first, first + rows)
-            extend_best_paths(best, self.log_emissions(samples[block]), *self._incoming, came_from[block])
+            extend_best_paths(best, self.log_emissions(samples[block]), *self.incoming, came_from[block])
         best += self._log_final
         return _possible(best.max(), samples), trace_back(came_from, int(best.argmax()))
 
     def _forward(self, emitted: Floats) -> Floats:
         from aptui.core.learning.hmm_kernels import sum_paths
 
-        return sum_paths(_log(self.initial), emitted, *self._incoming) + emitted
+        return sum_paths(_log(self.initial), emitted, *self.incoming) + emitted
 
     def _backward(self, emitted: Floats) -> Floats:
         from aptui.core.learning.hmm_kernels import sum_paths
@@ -120,10 +139,6 @@ class HMM:
         order = np.argsort(self.edges[:, by], kind="stable")
         offsets = np.searchsorted(self.edges[order, by], np.arange(len(self) + 1))
         return offsets, self.edges[order, 1 - by], _log(self.probabilities[order])
-
-    @cached_property
-    def _incoming(self) -> _Adjacency:
-        return self._grouped(by=1)
 
     @cached_property
     def _log_final(self) -> Floats:
