@@ -1,12 +1,14 @@
 """What goes wrong in a real room, and the scene that results."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
 from math import cos, sin
+from typing import Self
 
 import numpy as np
 
 from aptui.core.arrays import Floats
+from aptui.core.errors import AptuiError
 from aptui.sim.renderer import Colour, Scene, Spot
 from aptui.sim.truth import DISK
 
@@ -40,6 +42,14 @@ class Faults:
     """A slightly smaller disk of the same colour lies near a corner of the table."""
     blur: bool = False
     """A slow shutter smears the disk."""
+
+    @classmethod
+    def named(cls, names: Iterable[str]) -> Self:
+        """Faults with these switched on."""
+        known, chosen = [field.name for field in fields(cls)], dict.fromkeys(names, True)
+        if unknown := [name for name in chosen if name not in known]:
+            raise AptuiError(f"There is no fault {unknown[0]!r}. Choose from {', '.join(known)}.")
+        return cls(**chosen)
 
 
 def compose(places_at: Places, time: float, faults: Faults) -> Scene:

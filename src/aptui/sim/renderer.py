@@ -143,9 +143,9 @@ class Renderer:
         if window is None:
             return None
         pixels = self._sheet_pixels(sheet, self._rays[window])
-        grey = cv2.remap(sheet.picture.astype(np.float32), pixels, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        grey = cv2.remap(sheet.picture, pixels, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         alpha = cv2.remap(np.ones((height, width), np.float32), pixels, None, cv2.INTER_LINEAR)
-        luma = grey * self._shade[window] * (219 / 255) + _BLACK[0]
+        luma = self._shade[window] * grey * (219 / 255) + _BLACK[0]
         return window, cast(Singles, alpha), luma, np.full((2, 1, 1), _BLACK[1], np.float32)
 
     def _sheet_pixels(self, sheet: Sheet, rays: Singles) -> Singles:

@@ -16,11 +16,12 @@ from aptui.core.files import AnyPath, read_text
 
 FORMAT = 1
 PARTS = ("train", "legal", "unseen", "illegal")
+RIGHT_VERDICTS = {"train": "known", "legal": "known", "unseen": "new", "illegal": "invalid"}
 BACKWARDS = "~"
 """Before a piece's name in a route: the piece is followed from its end to its start."""
 REACH = 0.3
 """Metres from the table's centre, along x and y, within which both cameras see the object."""
-_WIDEST_JOINT = 0.002
+WIDEST_JOINT = 0.002
 """Metres between one piece's end and the next one's start: room for rounded coordinates."""
 
 _BUILT_IN = files("aptui.sim") / "builtin"
@@ -95,7 +96,7 @@ class Scenario(_Table):
     name: str
     description: str = ""
     space: Literal["world", "object", "shape"] = "world"
-    relative_to: str | None = None
+    relative_to: str = ""
     surface: Literal["plain", "streets", "chessboard"] = "plain"
     square: Annotated[float, Field(ge=0.02, le=REACH)] = 0.075
     scatter: Annotated[float, Field(ge=0, le=2 * REACH)] = 0.0
@@ -108,7 +109,7 @@ class Scenario(_Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.relative_to is not None and self.relative_to not in self.props:
+        if self.relative_to and self.relative_to not in self.props:
             raise ValueError(f"relative_to names {self.relative_to!r}, which is not among the props")
         for part in PARTS[1:]:
             for label, route in self.routes(part).items():
@@ -125,7 +126,7 @@ class Scenario(_Table):
             if step.removeprefix(BACKWARDS) not in self.pieces:
                 raise ValueError(f"the route {label!r} uses {step!r}, which is not among the pieces")
         for before, after in pairwise(route):
-            if np.linalg.norm(self.path(before)[-1] - self.path(after)[0]) > _WIDEST_JOINT:
+            if np.linalg.norm(self.path(before)[-1] - self.path(after)[0]) > WIDEST_JOINT:
                 raise ValueError(f"in the route {label!r}, {after!r} does not start where {before!r} ends")
 
     def routes(self, part: str) -> dict[str, tuple[str, ...]]:
@@ -153,6 +154,10 @@ class Scenario(_Table):
     def extras(self) -> tuple[str, ...]:
         """The names of the columns beyond position."""
         return tuple(sorted({name for piece in self.pieces.values() if piece.pause for name in piece.pause.extras}))
+
+    @property
+    def prop_places(self) -> dict[str, Floats]:
+        return {name: np.array((*point, 0.0)[:3]) for name, point in self.props.items()}
 
     def first_illegal(self, route: tuple[str, ...]) -> int | None:
         """The first step that the grammar forbids: `len(route)` if it stops short, and None if it is legal."""

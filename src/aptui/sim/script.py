@@ -54,7 +54,7 @@ def goes(scenario: Scenario, part: str, seed: int, rate: float, stops: float = 0
             shift = _shift(scenario, planned, rng) if scenario.scatter else np.zeros(3)
             joints = [*(segment.start for segment in done.segments), done.segments[-1].end]
             fault = faults[label]
-            props = {name: shift + (*point, 0.0)[:3] for name, point in scenario.props.items()}
+            props = {name: shift + place for name, place in scenario.prop_places.items()}
             done = replace(done, positions=done.positions + shift)
             yield Go(part, label, done, None if fault is None else joints[fault], props)
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
+from operator import itemgetter
 
 import numpy as np
 
@@ -27,7 +28,8 @@ class Simulation:
 
     `parts` names the parts, or maps each to a number of takes in place of the scenario's own. A share `stops`
     of the takes wait three seconds on the way, and a share `drops` of the frames are missed. With `returns`,
-    the disk is carried back in view between takes. The same arguments always give the same pixels.
+    the disk is carried back in view between takes. With `mix`, the parts are spread evenly through one another.
+    The same arguments always give the same pixels.
     """
 
     def __init__(
@@ -42,13 +44,18 @@ class Simulation:
         stops: float = 0.0,
         drops: float = 0.0,
         returns: bool = False,
+        mix: bool = False,
     ) -> None:
         self.scenario = load_scenario(scenario)
         counts = parts if isinstance(parts, Mapping) else {part: self.scenario.count(part) for part in parts}
         if not 0 < (total := sum(counts.values())) <= MOST_FILMED_TAKES:
             raise AptuiError(f"That is {total:,} takes of {self.scenario.name}. Film from 1 to {MOST_FILMED_TAKES:,}.")
-        script = (islice(goes(self.scenario, part, seed, TRUTH_RATE, stops), count) for part, count in counts.items())
-        self.truth = schedule(chain.from_iterable(script), returns)
+        script = [
+            ((number + 0.5) / count if mix else 0, go)
+            for part, count in counts.items()
+            for number, go in enumerate(islice(goes(self.scenario, part, seed, TRUTH_RATE, stops), count))
+        ]
+        self.truth = schedule((go for _, go in sorted(script, key=itemgetter(0))), returns)
         self.faults = faults or Faults()
         self.studio = Studio(self.scenario, seed, size, placement, self.faults)
         self.rig = self.studio.rig

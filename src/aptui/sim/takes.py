@@ -1,12 +1,13 @@
 """Simulated takes with their true segments, and no video."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from aptui.core.arrays import Floats
 from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath
+from aptui.core.learning.encoding import position_columns
 from aptui.core.motion import Take
 from aptui.core.progress import Progress, silent
 from aptui.sim.movers import TrueSegment
@@ -24,24 +25,16 @@ class TrueTake(Take):
     """A take, and the truth about it.
 
     `illegal_from` is the time of the first illegal sample: the last one if the take stops short, and None
-    if it is legal. `props` is where the scenario's other objects stood.
+    if it is legal. Where a prop stood is in extra columns such as "cup.x".
     """
 
     part: str = ""
     segments: tuple[TrueSegment, ...] = ()
     illegal_from: float | None = None
-    props: dict[str, Floats] = field(default_factory=dict)
 
     @property
     def route(self) -> tuple[str, ...]:
         return tuple(segment.primitive for segment in self.segments)
-
-    def prop_takes(self) -> list[Take]:
-        """A take for each of the other objects, with this one's id and times."""
-        return [
-            Take(self.id, self.times, np.tile(place, (len(self), 1)), self.label, name, self.origin, self.unit)
-            for name, place in self.props.items()
-        ]
 
 
 def simulate_takes(
@@ -80,9 +73,14 @@ def simulate_takes(
 def _observe(go: Go, take_id: str, origin: str, rng: np.random.Generator) -> TrueTake:
     done = go.performance
     positions = done.positions + rng.normal(0, TRACKING_NOISE, done.positions.shape)
+    extras = done.extras | {
+        column: np.full(len(positions), value)
+        for name, place in go.props.items()
+        for column, value in zip(position_columns(name, 3), place, strict=True)
+    }
     return TrueTake(
-        take_id, done.times, positions, go.label, DISK, origin, UNIT, done.extras,
-        go.part, done.segments, _first_sample(done.times, go.illegal_from), go.props,
+        take_id, done.times, positions, go.label, DISK, origin, UNIT, extras,
+        go.part, done.segments, _first_sample(done.times, go.illegal_from),
     )  # fmt: skip
 
 
