@@ -9,7 +9,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.geometry import Region, Size, Spacing
+from textual.geometry import Offset, Region, Size, Spacing
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -111,7 +111,7 @@ class GraphView(ScrollView, can_focus=True):
 
     def _repaint(self, owners: set[str | Edge]) -> None:
         top = self.scroll_offset.y
-        for y, line in enumerate(self.drawing.lines[top : top + self.size.height], top):
+        for y, line in enumerate(self.drawing.lines[top : top + self.size.height], top + self._margin().y):
             if any(cell.owner in owners for cell in line.values()):
                 self.refresh_line(y)
 
@@ -177,21 +177,23 @@ class GraphView(ScrollView, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is not None:
-            x, y = offset + self.scroll_offset
+            x, y = offset + self.scroll_offset - self._margin()
             for name, box in self.drawing.boxes.items():
-                if Region(*box).contains(x - self._margin(), y):
+                if Region(*box).contains(x, y):
                     self._pick(name)
 
-    def _margin(self) -> int:
-        return max(0, (self._room - self.virtual_size.width) // 2)
+    def _margin(self) -> Offset:
+        """What centres a drawing that fits."""
+        spare = Size(self._room, self.size.height) - self.virtual_size
+        return Offset(spare.width // 2, spare.height // 2)
 
     def render_line(self, y: int) -> Strip:
         width, base = self.size.width, self.rich_style
-        left, top = self.scroll_offset.x - self._margin(), self.scroll_offset.y
+        left, top = self.scroll_offset - self._margin()
         if not self.drawing.lines:
             text = self._empty.center(width) if y == self.size.height // 2 else ""
             return Strip([Segment(text, base + Style(color=look.colour(self, "muted")))]).crop_extend(0, width, base)
-        line = self.drawing.lines[top + y] if top + y < self.drawing.height else {}
+        line = self.drawing.lines[top + y] if 0 <= top + y < self.drawing.height else {}
         # One cell more on the left, which may hold the first half of a wide character.
         row = [line.get(x) for x in range(left - 1, left + width)]
         if row[0] and not row[0].character:

@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 from textual.binding import Binding, BindingType
+from textual.color import Color
 from textual.geometry import Region, clamp
 from textual.message import Message
 from textual.strip import Strip
@@ -17,7 +18,7 @@ from aptui.core.capture.frame import Frame, Size
 from aptui.core.drawing.cells import cells
 from aptui.core.vision.objects import Box
 from aptui.widgets import look, thumbnail
-from aptui.widgets.grid import Grid
+from aptui.widgets.grid import UNSET, Grid
 from aptui.widgets.shapes import same
 from aptui.widgets.tiles import Tiles
 
@@ -253,15 +254,19 @@ def _draw_spot(grid: Grid, fit: _Fit, spot: Spot) -> None:
 
 
 def _draw_box(grid: Grid, fit: _Fit, box: Box) -> None:
-    """A frame just outside the cells that the box touches."""
+    """A frame just outside the cells that the box touches, through which the picture still shows."""
     left, top = fit.to_cell(box.x, box.y)
     right, bottom = fit.to_cell(box.x + box.width - 0.01, box.y + box.height - 0.01)
     rule = "─" * (right - left + 1)
-    _write(grid, left - 1, top - 1, f"┌{rule}┐", _YELLOW)
-    _write(grid, left - 1, bottom + 1, f"└{rule}┘", _YELLOW)
-    for y in range(top, bottom + 1):
-        for x in (left - 1, right + 1):
-            _write(grid, x, y, "│", _YELLOW)
+    lines = [f"┌{rule}┐", *[f"│{' ' * len(rule)}│"] * (bottom - top + 1), f"└{rule}┘"]
+    for y, line in enumerate(lines, top - 1):
+        for x, character in enumerate(line, left - 1):
+            if character != " " and grid.size.contains(x, y):
+                paper = int(grid.paper[y, x])
+                if paper == UNSET:
+                    _write(grid, x, y, character, _YELLOW)
+                else:
+                    grid.write(x, y, character, Color(*paper.to_bytes(3)).get_contrast_text(1).hex6, bold=True)
 
 
 def _draw_coverage(grid: Grid, area: Region, coverage: Ints) -> None:

@@ -58,5 +58,6 @@ class Sign(Picture):
         pixels = np.pad(pixels, [((gap + 1) // 2, gap // 2) for gap in spare])
         shapes = np.array(list(" #"))[pixels * 1] if plain else np.array(list(" ▀▄█"))[pixels[::2] + 2 * pixels[1::2]]
         grid.characters[:lines], grid.ink[:lines] = shapes, packed(colour)
-        if plain and not look.colourless(self):
-            grid.paper[:lines][pixels] = packed(colour)
+        if not look.colourless(self):
+            # Many fonts leave seams between blocks.
+            grid.paper[:lines][np.isin(shapes, ("#", "█"))] = packed(colour)

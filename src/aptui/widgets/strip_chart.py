@@ -11,6 +11,7 @@ from aptui.widgets.shapes import same
 
 HEADROOM = 3.0
 """The chart's top, in multiples of the highest level. It is fixed so that the levels stay apart and in place."""
+CAPTION_WIDTH = 13
 
 
 class StripChart(Picture):
@@ -47,8 +48,9 @@ class StripChart(Picture):
         top = HEADROOM * max(levels.values()) if levels else 2 ** np.ceil(np.log2(peak or 1))
         height, plain = grid.size.height * dots.DOWN, look.ascii_only(self)
         captions = {name: f"{name} {level:.3g}" for name, level in levels.items()}
-        now = f"{self._values[-1]:.3g} {self._unit}" if np.isfinite(self._values[-1:]).any() else "no speed"
-        left = grid.size.width - max(12, *(len(text) + 1 for text in (now, *captions.values())))
+        decimals = max(0, 2 - int(np.floor(np.log10(top))))
+        now = f"{self._values[-1]:.{decimals}f} {self._unit}" if np.isfinite(self._values[-1:]).any() else "no speed"
+        left = grid.size.width - max(CAPTION_WIDTH, *(len(text) + 1 for text in (now, *captions.values())))
 
         def to_dots(values: Floats) -> Floats:
             return (1 - (values / top).clip(0, 1)) * (height - 1)

@@ -88,12 +88,17 @@ def draw_grammar(grammar: Grammar, room: int = 78, brief: bool = False) -> Drawi
     def attempt(limit: int) -> Drawing:
         labels = _labels(grammar, limit, brief)
         wording = _wording(grammar, labels, brief)
-        return _packed([_drawn(part, place(part, wording, room), labels, wording) for part in parts], room)
+        choices = ([_drawn(each, place(each, wording, room), labels, wording) for each in part] for part in parts)
+        return _packed([min(drawings, key=lambda each: _clutter(each, room)) for drawings in choices], room)
 
     full = attempt(limits[0])
     if full.width <= room or len(limits) == 1 or (shortest := attempt(limits[-1])).width > room:
         return full
     return next((drawing for drawing in map(attempt, limits[1:-1]) if drawing.width <= room), shortest)
+
+
+def _clutter(drawing: Drawing, room: int) -> tuple[bool, int, int]:
+    return drawing.width > room, drawing.height, sum(map(len, drawing.lines))
 
 
 def _labels(grammar: Grammar, name_width: int, brief: bool) -> dict[str, list[list[str]]]:

@@ -3,6 +3,7 @@
 After Sugiyama, Tagawa and Toda (1981), except that a short cycle is laid along one row, where it reads as a ring.
 """
 
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -17,7 +18,8 @@ Edge = tuple[str, str]
 
 LONGEST_RING = 5
 """More primitives than this in a row would not fit 80 columns."""
-SWEEPS = 4
+SWEEPS = 6
+ATTEMPTS = 8
 DETOUR_COST = 0.75
 """In crossings, for each box's width that an edge runs sideways: a long way round is no easier to follow."""
 MOST_SIFTED = 80
@@ -61,8 +63,8 @@ class Layers:
     sideways: list[Link]
 
 
-def arrange(grammar: Grammar) -> list[Layers]:
-    """The layers of each connected part of a grammar, in the order of its primitives."""
+def arrange(grammar: Grammar) -> list[list[Layers]]:
+    """For each connected part of a grammar, one or more good ways to arrange it."""
     rank = {name: index for index, name in enumerate(grammar.by_id)}
     whole: nx.DiGraph[str] = nx.DiGraph()
     whole.add_nodes_from(rank)
@@ -72,9 +74,21 @@ def arrange(grammar: Grammar) -> list[Layers]:
         graph: nx.DiGraph[str] = nx.DiGraph()
         graph.add_nodes_from(sorted(names, key=rank.__getitem__))
         graph.add_edges_from(sorted(whole.edges(list(graph)), key=lambda edge: (-grammar.edges[edge], rank[edge[1]])))
-        parts.append(_linked(graph, _items(graph, list(_groups(graph, grammar, rank)))))
-        _untangle(parts[-1])
+        parts.append(list(_arrangements(graph, list(_groups(graph, grammar, rank)))))
     return parts
+
+
+def _arrangements(graph: "nx.DiGraph[str]", groups: list[list[str]]) -> Iterator[Layers]:
+    """Untangling finds only a local best, so a small graph is tried again from shuffled rows."""
+    for attempt in range(ATTEMPTS):
+        layers = _linked(graph, _items(graph, groups))
+        size = sum(map(len, layers.rows))
+        for row in layers.rows if attempt else ():
+            random.Random(attempt).shuffle(row)
+        _untangle(layers, sift=size <= MOST_SIFTED)
+        yield layers
+        if (attempt + 2) * size > 2 * MOST_SIFTED or graph.number_of_edges() < len(graph):
+            return
 
 
 def _groups(graph: "nx.DiGraph[str]", grammar: Grammar, rank: dict[str, int]) -> Iterator[list[str]]:
@@ -153,22 +167,19 @@ def _tangle(layers: Layers, index: int) -> float:
     return int(chords) + passed + DETOUR_COST * detours
 
 
-def _untangle(layers: Layers) -> None:
+def _untangle(layers: Layers, sift: bool) -> None:
     rows = layers.rows
     for row in rows:
         _settle(row, row)
-    sift = sum(map(len, rows)) <= MOST_SIFTED
     tried = []
-    for sweep in range(2 * SWEEPS):
+    for sweep in range(SWEEPS):
         downwards = sweep % 2 == 0
         for row in rows if downwards else rows[::-1]:
             _sort_by_neighbours(row, downwards)
-        if sift and sweep in (1, 2 * SWEEPS - 2):
+        if sift and sweep == 1:
             for index in [*range(len(rows)), *reversed(range(len(rows)))]:
                 _sift(layers, index)
         tried.append((sum(_tangle(layers, index) for index in range(len(rows))), [list(row) for row in rows]))
-        if tried[-1][0] == 0:
-            break
     for row, order in zip(rows, min(tried, key=lambda attempt: attempt[0])[1], strict=True):
         _settle(row, order)
 

@@ -146,7 +146,9 @@ def _aligned(box: Box, downwards: bool) -> list[int]:
     if len(ends) == 1 and box.width and (other := ends[0][1].box).width:
         siblings = other.item.below if downwards else other.item.above
         if len(siblings) == 1:
-            return [other.x + other.width // 2 - box.width // 2]
+            port, far = ends[0]
+            centred = other.x + other.width // 2 - box.width // 2
+            return [min(max(centred, far.x - box.width + _steps(port.text)), far.x - 1)]
     return [other.x - port.offset for port, other in ends]
 
 
