@@ -60,8 +60,8 @@ def measure_shared(sharers: Mapping[Follower, Candidate]) -> dict[Follower, Meas
         beyond = np.array([outline.beyond(at, edge.points) for outline, at in zip(outlines, centres, strict=True)])
         owners = beyond.argmin(axis=0)
         fits = [
-            outline.fit(edge.only(owners == index), follower.expected, follower.doubt + 1)
-            for index, (follower, outline) in enumerate(zip(followers, outlines, strict=True))
+            follower.shape.fit(edge.only(owners == index), follower.expected, follower.doubt + 1)
+            for index, follower in enumerate(followers)
         ]
         centres = [fit.centre if fit else centre for fit, centre in zip(fits, centres, strict=True)]
     return {

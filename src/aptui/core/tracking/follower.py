@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from aptui.core.arrays import Image
-from aptui.core.capture.frame import Frame
+from aptui.core.capture.frame import USUAL_RATE, Frame
 from aptui.core.tracking.filters import Filter, start_filter
 from aptui.core.tracking.lookalikes import LookAlikes
 from aptui.core.tracking.shape import Measurement, Shape
@@ -13,6 +13,7 @@ from aptui.core.vision.adaptation import AdaptingColours
 from aptui.core.vision.blobs import Blob, find_blobs
 from aptui.core.vision.objects import Appearance, BlobFeature, Box, LearnedColours, MotionFilter
 from aptui.core.vision.patches import Window, read_planes
+from aptui.core.vision.streaks import find_streaks
 
 _COAST = 0.7  # seconds for which an unseen object is still expected on its course
 _SURVEY_PERIOD = 0.4  # seconds between looks at the whole picture while the object is in view
@@ -21,6 +22,8 @@ _SURVEY_CELLS = (4_000, 40_000)
 _SPECK = 0.04  # of the object's area
 _MOST_NEWCOMERS = 4
 _MOST_GROWTHS = 3
+_STREAK_GAP = 0.15  # seconds unseen, after which the course is too uncertain to trust a mere tint
+_STREAK_SIGMA = 0.25  # in radii
 
 # Costs are in nats. A blob exactly where the object was expected costs about -10.
 _CONVINCING = -2.0  # nothing elsewhere in the picture could do better, so it is not searched
@@ -34,6 +37,7 @@ class Candidate(NamedTuple):
     cost: float
     blob: Blob
     jumped: bool
+    streak: bool = False
 
 
 class Follower:
@@ -50,7 +54,7 @@ class Follower:
         self._grid = Window.whole(frame.size, 2 * math.ceil(max(step, math.sqrt(self._pixels / most)) / 2))
         self._look_alikes = LookAlikes(self._grid)
         self._filter: Filter | None = None
-        self._clock = 0.0
+        self._clock, self._interval = 0.0, 1 / USUAL_RATE
         self._seen_at = self._surveyed_at = -math.inf
         self._challenger: Blob | None = None
         self._nearby: list[Blob] = []
@@ -82,7 +86,9 @@ class Follower:
 
     def candidates(self, frame: Frame, clock: float, everywhere: bool = False) -> list[Candidate]:
         """The blobs that may be the object, cheapest first. `clock` only ever rises, even in a backward pass."""
+        self._interval = clock - self._clock or self._interval
         self._clock, self._nearby = clock, []
+        self.shape.age(self._interval)
         if self._hint and (hinted := self.at_box(frame, self._hint, self._pinned)):
             return [Candidate(-2 * MISSED, hinted, jumped=True)]
         if clock - self._seen_at > _COAST:
@@ -95,11 +101,16 @@ class Follower:
             if found and found[0].cost < _CONVINCING and not everywhere and not self._challenger:
                 return found
         self._nearby += self._newcomers(frame)
-        return self._ranked(self._nearby)
+        found = self._ranked(self._nearby)
+        if self._filter and not (found and found[0].cost < 0):
+            found = sorted(found + self._streaks(frame, self._filter), key=lambda candidate: candidate.cost)
+        return found
 
     def measure(self, chosen: Candidate, taken: Sequence[Blob]) -> Measurement | None:
         """Where the object is, if it is the chosen blob. Blobs `taken` by other objects are no part of it."""
         blob, shape = chosen.blob, self.shape
+        if chosen.streak:
+            return Measurement(blob.centre, _STREAK_SIGMA * shape.radius, shape.area)
         if chosen.jumped:
             shape.restart(blob)
             self.expected, self.doubt = blob.centre, shape.radius
@@ -110,7 +121,7 @@ class Follower:
             and abs(other.centre - blob.centre) < 1.8 * shape.radius
             and not any(claimed.contains(other.centre) for claimed in taken)
         ]
-        return shape.measure(blob, fragments, self.expected, self.doubt + 1, min(self._clock - self._seen_at, 0.1))
+        return shape.measure(blob, fragments, self.expected, self.doubt + 1, self._interval)
 
     def conclude(self, frame: Frame, chosen: Candidate | None, found: Measurement | None, others: list[Blob]) -> None:
         """Learn from the frame's outcome. `others` are the blobs of the other objects."""
@@ -122,7 +133,7 @@ class Follower:
             else:
                 self._filter = start_filter(self._motion, found.centre, found.sigma, max(self._size))
             self._seen_at, self._position = self._clock, found.centre
-            if not chosen.jumped and (found.whole or 0.7 < chosen.blob.area / self._sampled_area < 1.4):
+            if found.whole and not chosen.jumped:
                 self.colours.learn(frame, chosen.blob)
         if self._clock - self._surveyed_at >= _SURVEY_PERIOD:
             self._survey(frame, others, pinned)
@@ -175,6 +186,22 @@ class Follower:
                     if not any(known.contains(blob.centre) for known in (*self._nearby, *blobs))
                 ]
         return blobs
+
+    def _streaks(self, frame: Frame, motion: Filter) -> list[Candidate]:
+        """Faint smears on the course of an object that may be fast enough to leave one."""
+        radius, elapsed = self.shape.radius, self._clock - self._seen_at
+        travel = abs(motion.velocity) * elapsed + self.doubt
+        if elapsed > _STREAK_GAP or travel < 1.5 * radius * elapsed / self._interval:
+            return []
+        reach = min(2 * radius + travel, 10 * radius)
+        window = Window.around(self.expected, complex(reach, reach), 2 + 2 * int(reach / 64), self._size)
+        blobs = find_streaks(frame, window, self.colours.inside.mean, self.shape.area) if window else []
+        costs = [motion.surprise(blob.centre, _STREAK_SIGMA * radius) - math.log(self._pixels) + 2 for blob in blobs]
+        return [
+            Candidate(cost, blob, jumped=False, streak=True)
+            for cost, blob in zip(costs, blobs, strict=True)
+            if cost < _JUMP and self._allowed(blob) and self._look_alikes.share_of(blob) < 0.1
+        ]
 
     def _ranked(self, blobs: list[Blob]) -> list[Candidate]:
         found = []

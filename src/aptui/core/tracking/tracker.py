@@ -62,7 +62,7 @@ class CameraTracker:
         """The objects that are really seen in the next frame, by name."""
         if previous := self._previous:
             self._clock += max(abs(frame.time - previous.time), _SHORTEST_STEP)
-            if frame.y.shape != previous.y.shape or frame.encoding != previous.encoding:
+            if (frame.y.shape, frame.encoding) != (previous.y.shape, previous.encoding):
                 self._waiting = {thing.name: thing for thing in self._objects}
                 self._followers, self._groups, self._background = {}, [], None
         self._previous = frame

@@ -42,7 +42,7 @@ class Chart:
         centre = complex(inside.shares @ points) or 1e-9
         unit = complex(_SATURATION_UNIT, _HUE_UNIT) * abs(centre) + complex(_LEAST_UNIT, _LEAST_UNIT)
         spread = abs(cls(space, centre, unit, 0).place(points)).max()
-        return cls(space, centre, unit, float(spread) + 1.6 * _REACH * tolerance)
+        return cls(space, centre, unit, float(spread) + 1.8 * _REACH * tolerance)
 
     @property
     def matrix(self) -> Floats:
@@ -74,7 +74,7 @@ def score_chart(
     if classifier == "contrast":
         return _contrast(chart, inside, outside, lumas, tolerance)
     distance = _DISTANCES[classifier](chart, chart.locate(inside), inside.shares)
-    return np.asarray(np.clip(1.5 - distance / tolerance, 0, 1) * (lumas > _DARKEST)[:, None, None])
+    return np.asarray(_ramp(1 - distance / tolerance) * (lumas > _DARKEST)[:, None, None])
 
 
 def _contrast(chart: Chart, inside: Palette, outside: Palette, lumas: Floats, tolerance: float) -> Floats:
@@ -94,7 +94,12 @@ def _contrast(chart: Chart, inside: Palette, outside: Palette, lumas: Floats, to
     # A sample is often paler than the object can be, through blur or glare, and seldom the reverse.
     vivid = np.concatenate([points, points + _REACH / 2])
     reach = _deviations(_peak_density(chart, vivid, np.tile(inside.shares, 2))) / (_REACH * tolerance)
-    return np.asarray(np.clip(np.minimum(0.5 + (far - near) / (far + near + 1e-9), 1.5 - reach), 0, 1))
+    return _ramp(np.minimum((far - near) / (far + near + 1e-9), 1 - reach))
+
+
+def _ramp(margin: Floats) -> Floats:
+    """From 1 at the object's colour, 0 at the boundary and -1 as far beyond, to a score that noise leaves at 1 or 0."""
+    return np.clip(0.5 + 0.65 * margin, 0, 1)
 
 
 def _shading(lumas: Floats, palette: Palette) -> Floats:

@@ -15,9 +15,8 @@ from aptui.core.vision.blobs import HALF, Blob
 Points = NDArray[np.complex128]
 
 _LEAST_POINTS = 6
-_MOST_GUESSES = 32
+_MOST_VOTERS = 20
 _AGREEING = 0.85  # the cosine between an edge's normal and the outline's, for the edge to be part of the rim
-_SCALE_FREEDOM = 0.02  # the standard deviation of the change in size from one frame to the next
 
 
 class Edge(NamedTuple):
@@ -40,7 +39,7 @@ class Fit(NamedTuple):
     """`support` is the share of the outline that was seen, and `spill` the share of the edge that lies beyond it."""
 
     centre: complex
-    scale: float
+    outline: "Outline"
     sigma: float
     support: float
     spill: float
@@ -61,6 +60,16 @@ class Outline:
         size = math.sqrt(area / math.pi / root / (xx + yy + 2 * root))
         return cls(size * ((xx + yy) / 2 + root), size * complex((xx - yy) / 2, xy))
 
+    @property
+    def area(self) -> float:
+        return math.pi * (self.radius**2 - abs(self.stretch) ** 2)
+
+    @property
+    def spread(self) -> tuple[float, float, float]:
+        """The covariance (xx, xy, yy) of the filled ellipse."""
+        mean, tilt = (self.radius**2 + abs(self.stretch) ** 2) / 4, self.radius * self.stretch / 2
+        return mean + tilt.real, tilt.imag, mean - tilt.real
+
     def to_circle(self, offsets: Points) -> Points:
         """Offsets from the centre, in a plane where the outline is the unit circle."""
         return (self.radius * offsets - self.stretch * offsets.conj()) / (self.radius**2 - abs(self.stretch) ** 2)
@@ -69,44 +78,68 @@ class Outline:
         """About how many pixels outside the outline each point lies."""
         return (abs(self.to_circle(points - centre)) - 1) * self.radius
 
-    def fit(self, edge: Edge, expected: complex, doubt: float) -> Fit | None:
-        """Place the outline on the part of the edge that it suits, near `expected` give or take `doubt` pixels."""
+    def fit(self, edge: Edge, expected: complex, doubt: float, freedom: float) -> Fit | None:
+        """Place the outline on the part of the edge that it suits, near `expected` give or take `doubt` pixels.
+
+        Its size and stretch may change too, by about the share `freedom`.
+        """
         if len(edge.points) < _LEAST_POINTS:
             return None
         points = self.to_circle(edge.points - expected)
         normals = self.radius * edge.normals + self.stretch * edge.normals.conj()
         normals /= abs(normals)
         tolerance = 0.25 * edge.step / self.radius + 0.03
-        centre, scale = _best_guess(points, normals, 1.5 * tolerance, doubt / self.radius), 1.0
+        start, size = _best_guess(points, normals, 1.5 * tolerance, doubt / self.radius, freedom)
+        # The centre, and the radius as a function of angle: 1 + size + stretch . (cos 2a, sin 2a).
+        state = np.array([start.real, start.imag, size - 1, 0, 0])
         noise = tolerance / 2
-        prior = np.diag([(noise * self.radius / doubt) ** 2] * 2 + [(noise / _SCALE_FREEDOM) ** 2])
-        for width in (3 * tolerance, 2 * tolerance, 1.5 * tolerance, 1.5 * tolerance):
-            distances = abs(points - centre) + 1e-9
-            outward, errors = (points - centre) / distances, distances - scale
+        prior = (noise / np.array([doubt / self.radius] * 2 + [freedom, 0.6 * freedom, 0.6 * freedom])) ** 2
+        for width in (3 * tolerance + freedom, 3 * tolerance, 2 * tolerance, 1.5 * tolerance, 1.5 * tolerance):
+            offsets = points - complex(state[0], state[1])
+            distances = abs(offsets) + 1e-9
+            outward = offsets / distances
+            doubled = outward * outward
+            slopes = np.array([outward.real, outward.imag, np.ones(len(points)), doubled.real, doubled.imag])
+            errors = distances - 1 - state[2:] @ slopes[2:]
             weights = np.maximum(1 - (errors / width) ** 2, 0) ** 2 * ((outward * normals.conj()).real > _AGREEING)
-            slopes = np.array([outward.real, outward.imag, np.ones(len(points))])
-            covariance = np.linalg.inv((slopes * weights) @ slopes.T + prior)
-            change = covariance @ (slopes @ (weights * errors) - prior @ [centre.real, centre.imag, scale - 1])
-            centre, scale = centre + complex(change[0], change[1]), scale + change[2]
+            covariance = np.linalg.inv((slopes * weights) @ slopes.T + np.diag(prior))
+            state += covariance @ (slopes @ (weights * errors) - prior * state)
         count = weights.sum()
-        if count < _LEAST_POINTS - 2:
+        centre, size, stretch = complex(state[0], state[1]), 1 + float(state[2]), complex(state[3], state[4])
+        if count < _LEAST_POINTS - 2 or abs(size - 1) + abs(stretch) > 0.5:
             return None
-        scatter = max(math.sqrt(weights @ errors**2 / count), noise / 2)
-        # Neighbouring points err together, so there are fewer independent ones than it seems.
-        sigma = 2 * scatter * self.radius * math.sqrt(covariance[0, 0] + covariance[1, 1])
-        support = count * edge.step / (0.9 * math.tau * self.radius)
-        offset = self.radius * centre + self.stretch * centre.conjugate()
-        return Fit(expected + offset, float(scale), sigma, float(support), float(np.mean(errors > 3 * tolerance)))
+        scatter = max(math.sqrt(weights @ errors**2 / count), noise)
+        sigma = scatter * self.radius * math.sqrt(covariance[0, 0] + covariance[1, 1])
+        support = float(count * edge.step / (0.9 * math.tau * self.radius * size))
+        spill = float(np.mean(errors > 2 * tolerance))
+        return Fit(expected + self._from_circle(centre), self._reshaped(size, stretch), sigma, support, spill)
+
+    def _from_circle(self, point: complex) -> complex:
+        return self.radius * point + self.stretch * point.conjugate()
+
+    def _reshaped(self, size: float, stretch: complex) -> "Outline":
+        """The image of the ellipse z -> size * z + stretch * conj(z), less a rotation of the circle."""
+        radius = self.radius * size + self.stretch * stretch.conjugate()
+        return Outline(abs(radius), (self.radius * stretch + self.stretch * size) * radius / abs(radius))
 
 
-def _best_guess(points: Points, normals: Points, tolerance: float, doubt: float) -> complex:
-    """Each point votes for the centre of a unit circle through it; the vote that most others agree with wins."""
-    guesses = np.append((points - normals)[:: 1 + len(points) // _MOST_GUESSES], 0)
-    offsets = points - guesses[:, None]
+def _best_guess(
+    points: Points, normals: Points, tolerance: float, doubt: float, freedom: float
+) -> tuple[complex, float]:
+    """Each point votes for a circle through it, at a few radii near 1. Returns the centre and radius of the circle
+    that has the most points on it and the fewest outside it."""
+    changes = np.linspace(-2, 2, 1 + 2 * int(2 * freedom / tolerance)) if 2 * freedom > tolerance else np.zeros(1)
+    stride = 1 + len(points) // _MOST_VOTERS
+    radii = 1 + freedom * changes[:, None]
+    centres = points[::stride] - radii * normals[::stride]
+    offsets = points - centres[..., None]
     distances = abs(offsets)
+    errors = (distances - radii[..., None]) / tolerance
     agree = (offsets * normals.conj()).real > _AGREEING * distances
-    on_rim = (np.exp(-0.5 * ((distances - 1) / tolerance) ** 2) * agree).sum(axis=1)
-    return complex(guesses[np.argmax(on_rim - np.log1p((abs(guesses) / doubt) ** 2))])
+    votes = (np.exp(-0.5 * errors**2) * agree - 0.5 * (errors > 2)).sum(axis=-1)
+    votes -= np.log1p((abs(centres) / doubt) ** 2) + 0.5 * changes[:, None] ** 2
+    size, voter = np.unravel_index(votes.argmax(), votes.shape)
+    return complex(centres[size, voter]), float(radii[size, 0])
 
 
 def _boundary(blob: Blob) -> tuple[Points, Points]:

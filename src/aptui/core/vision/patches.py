@@ -34,8 +34,8 @@ class Window(NamedTuple):
     @property
     def origin(self) -> complex:
         """The centre of the first cell, in the picture's pixels."""
-        middle = (self.step - 1) / 2
-        return complex(self.left + middle, self.top + middle)
+        left, top, _, _, step = self
+        return complex(left + (step - 1) / 2, top + (step - 1) / 2)
 
     def cuts(self, low: complex, high: complex, size: Size) -> bool:
         """Whether a rectangle touches a side of the window beyond which there is more picture."""

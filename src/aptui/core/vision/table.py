@@ -39,7 +39,7 @@ class ColourTable:
         chart = Chart.around(inside, space, tolerance)
         lumas = np.maximum(_levels(_LUMA_LEVELS) * encoding.to_bgr[1, 0] + encoding.to_bgr[1, 1:] @ [128, 128, 1], 1)
         charted = (255 * score_chart(classifier, chart, inside, outside, lumas, tolerance)).astype(np.float32)
-        to_cells = (chart.matrix + [0, 0, chart.half_width]) * (CHART_CELLS - 1) / (2 * chart.half_width)
+        to_cells = np.add(chart.matrix, [0, 0, chart.half_width]) * (CHART_CELLS - 1) / (2 * chart.half_width)
         scores = np.zeros((_LUMA_LEVELS, _CHROMA_LEVELS, _CHROMA_LEVELS), np.float32)
         # The lowest level stays empty: background subtraction paints with it.
         for level, plane in enumerate(_chroma_of_cells(space, encoding)[1:], 1):
