@@ -16,6 +16,7 @@ from aptui.core.motion import Take
 from aptui.core.text import counted
 
 FORMAT = 1
+INTERRUPTED = "its recording was interrupted"
 Use = Literal["train", "test", "aside"]
 
 _SCHEMA = f"""
@@ -98,8 +99,8 @@ class TakeStore:
             keys = database.execute("SELECT key FROM takes WHERE use = 'recording'").fetchall()
             for (key,) in keys:
                 database.execute(
-                    "UPDATE takes SET use = 'aside', note = 'its recording was interrupted', id = ? WHERE key = ?",
-                    (self._next_id(database), key),
+                    "UPDATE takes SET use = 'aside', note = ?, id = ? WHERE key = ?",
+                    (INTERRUPTED, self._next_id(database), key),
                 )
             self.version += len(keys)
             return len(keys)

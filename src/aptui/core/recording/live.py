@@ -11,7 +11,16 @@ from aptui.core.motion import LONGEST_FILLED_GAP, Take
 from aptui.core.recording.cuts import Cut, group, split_at_home, within_limits
 from aptui.core.recording.editing import trim
 from aptui.core.recording.habits import settle
-from aptui.core.recording.moves import LONGEST_BRIDGED_LOSS, MARGIN, SPEED_WINDOW, Levels, Move, find_levels, find_moves
+from aptui.core.recording.moves import (
+    LONGEST_BRIDGED_LOSS,
+    MARGIN,
+    SPEED_WINDOW,
+    Levels,
+    Move,
+    find_levels,
+    find_moves,
+    speeds,
+)
 from aptui.core.recording.settings import RecorderSettings
 
 LOOK_INTERVAL = 0.15  # seconds between looks at the latest samples
@@ -82,9 +91,17 @@ class LiveRecorder:
         self._forced_since, self._pending, self._spoiled = None, [], self._moving is not None
         self._moves.clear()
 
-    def finish(self) -> list[Cut]:
-        """End the take in progress, because no more samples will come."""
-        return self.force() if self._forced_since is not None else self._look(ended=True)
+    def finish(self, aside: str = "") -> list[Cut]:
+        """End the take in progress, because the samples have stopped. If still moving, it is set `aside`."""
+        cuts = self.force() if self._forced_since is not None else self._look(ended=True)
+        self._spoiled = False
+        if aside and cuts and self._was_moving(cuts[-1].end):
+            cuts[-1] = cuts[-1]._replace(aside=aside)
+        return cuts
+
+    def _was_moving(self, time: float) -> bool:
+        last = self.recent(time - MARGIN)
+        return len(last) > 1 and bool(speeds(last)[-1] > self.levels.start)
 
     def _look(self, ended: bool = False) -> list[Cut]:
         self._looked = self._now
@@ -101,7 +118,7 @@ class LiveRecorder:
             finished, self._spoiled = finished[1:], False
         self._moves.extend(finished)
         self._pending += finished
-        if finished and (settled := settle(self._moves, self.settings)) is not self.settings:
+        if finished and (settled := settle([*self._moves], self.settings)) is not self.settings:
             self.settings, self._last_end = settled, -np.inf
             self._pending = [move for move in self._moves if self._now - move.start < LONGEST_LIVE_TAKE]
         gone = self._moving is None and self._now - self._last_seen > 1.2 * LONGEST_FILLED_GAP
@@ -115,8 +132,8 @@ class LiveRecorder:
         if not self._fresh:
             return
         oldest = min(self._now - LEVEL_MEMORY, self.recording_since or np.inf)
-        kept = self._rows[np.searchsorted(self._rows[:, 0], oldest) :] if len(self._rows) else []
-        self._rows = np.concatenate([kept, self._fresh]) if len(kept) else np.array(self._fresh)
+        rows = np.concatenate([self._rows, self._fresh]) if len(self._rows) else np.array(self._fresh)
+        self._rows = rows[np.searchsorted(rows[:, 0], oldest) :]
         self._fresh = []
         if self._now - self._levelled >= LEVEL_INTERVAL * (1 + min(len(self._moves), 10)):
             self._levelled = self._now

@@ -191,7 +191,7 @@ def _bursts(times: Floats, starting: Bools, going: Bools, pause: float) -> Itera
 
 
 def _lengths(vectors: Floats) -> Floats:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)))
 
 
 def _weighted_median(values: Floats, weights: Floats | None = None) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aptui.core.errors import AptuiError
+from aptui.core.learning.encoding import position_columns
 from aptui.core.motion import Take, Track
 from aptui.core.recording.cuts import Cut, group, split_at_home, within_limits
 from aptui.core.recording.editing import trim
@@ -67,8 +68,8 @@ def cut_out(track: Take, cut: Cut, scene: Sequence[Take]) -> Take:
     extras = dict(take.extras)
     for other in scene if len(scene) <= MOST_COMPANIONS else ():
         if other.object != track.object and other.origin == track.origin and len(other):
-            for axis, column in zip("xyz", other.positions.T, strict=False):
-                extras[f"{other.object}.{axis}"] = np.interp(take.times, other.times, column)
+            for name, column in zip(position_columns(other.object, other.dimensions), other.positions.T, strict=True):
+                extras[name] = np.interp(take.times, other.times, column)
     return replace(take, extras=extras)
 
 

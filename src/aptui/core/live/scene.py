@@ -1,0 +1,97 @@
+"""Joining the cameras' detections: quick positions while things move, and refined takes afterwards."""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from aptui.core.arrays import Floats
+from aptui.core.geometry.rig import Rig
+from aptui.core.learning.encoding import position_columns
+from aptui.core.live.feed import Look
+from aptui.core.live.history import CameraHistory
+from aptui.core.motion import Take
+from aptui.core.recording.cuts import Cut
+from aptui.core.recording.recorder import cut_out
+from aptui.core.tracking.locator import Locator
+from aptui.core.tracking.refine import refine
+
+_LONGEST_WAIT = 0.2  # seconds for which a moment waits for the other cameras' frames
+_SMALLEST_PIXELS = 10.0  # in the picture, a smaller motion is not a move
+_CONTEXT = 1.0  # seconds refined on each side of a take: it steadies the ends, and covers cameras out of step
+
+
+class LiveScene:
+    """With no rig, only the first camera is used and positions are its pixels."""
+
+    def __init__(self, names: Sequence[str], rig: Rig | None) -> None:
+        self.rig = rig
+        self.locator = Locator(rig)
+        self.fault: str | None = None
+        self._histories = [CameraHistory(name) for name in (names if rig else names[:1])]
+        self._moments: deque[float] = deque()
+        self._areas: dict[str, float] = {}
+
+    @property
+    def unit(self) -> str:
+        return self.rig.unit if self.rig else "px"
+
+    @property
+    def smallest_move(self) -> float:
+        """A few pixels in the rig's unit, at the distance of the world's origin or of three baselines."""
+        if not self.rig:
+            return _SMALLEST_PIXELS
+        camera = self.rig.cameras[0]
+        distances = [length for length in (3 * self.rig.baseline, float(np.linalg.norm(camera.centre))) if length]
+        return float(_SMALLEST_PIXELS * min(distances, default=0.0) / camera.matrix[0, 0])
+
+    def add(self, look: Look) -> Iterator[float]:
+        """Take in a frame, and yield the first camera's frame times that the others have now reached."""
+        if look.camera >= len(self._histories):
+            return
+        time = look.frame.time
+        self._histories[look.camera].add(time, look.detections)
+        self.locator.update(look.camera, time, look.detections)
+        if look.camera == 0:
+            self._moments.append(time)
+            self._areas.update((name, seen.area) for name, seen in look.detections.items())
+        clocks = [
+            history.latest + offset for history, offset in zip(self._histories, self.locator.offsets, strict=True)
+        ]
+        reached = max(min(clocks), clocks[0] - _LONGEST_WAIT)
+        while self._moments and self._moments[0] <= reached:
+            yield self._moments.popleft()
+
+    def extras(self, name: str, positions: Mapping[str, Floats | None]) -> dict[str, float]:
+        """The further columns of an object's sample: its size, and where the other objects are."""
+        extras = {"size": self._diameter(name, positions[name])}
+        dimensions = 3 if self.rig and len(self.rig.cameras) > 1 else 2
+        for other, position in positions.items():
+            if other != name:
+                values = [np.nan] * dimensions if position is None else position.tolist()
+                extras.update(zip(position_columns(other, dimensions), values, strict=True))
+        return extras
+
+    def refined(self, name: str, cut: Cut) -> Take | None:
+        """An object's take as offline tracking would give it, or None if too little of it was seen."""
+        sightings = [history.between(cut.start - _CONTEXT, cut.end + _CONTEXT) for history in self._histories]
+        result = refine(sightings, self.rig)
+        errors = [camera.clock.error for camera in result.quality]
+        if None not in errors:
+            self.locator.offsets = result.offsets
+        elif any(self.locator.offsets):
+            result = refine(sightings, self.rig, self.locator.offsets)
+        self.fault = result.fault
+        scene = [track.as_take("") for track in result.tracks]
+        take = next((cut_out(whole, cut, scene) for whole in scene if whole.object == name), None)
+        return take if take is not None and len(take) > 1 else None
+
+    def _diameter(self, name: str, position: Floats | None) -> float:
+        """From the first camera's last view of the object, in the unit of the positions."""
+        pixels = 2 * math.sqrt(self._areas.get(name, math.nan) / math.pi)
+        if self.rig is None or position is None:
+            return pixels
+        camera = self.rig.cameras[0]
+        depth = camera.rotation[2, : len(position)] @ position + camera.translation[2]
+        return float(pixels * depth / camera.matrix[0, 0])
