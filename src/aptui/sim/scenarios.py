@@ -151,6 +151,11 @@ class Scenario(_Table):
         return frozenset(turn for route in self.routes("legal").values() for turn in pairwise(("", *route, "")))
 
     @cached_property
+    def primitives(self) -> tuple[str, ...]:
+        """The pieces that legal routes use."""
+        return tuple(sorted({step for step, _ in self.turns if step}))
+
+    @cached_property
     def extras(self) -> tuple[str, ...]:
         """The names of the columns beyond position."""
         return tuple(sorted({name for piece in self.pieces.values() if piece.pause for name in piece.pause.extras}))

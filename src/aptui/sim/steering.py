@@ -41,9 +41,8 @@ class Steering:
     def __init__(self, scenario: Scenario) -> None:
         self._offset = np.array([1, 1, 0]) * scenario.square / 2 * (scenario.surface == "chessboard")
         self._props = {name: self._offset + place for name, place in scenario.prop_places.items()}
-        legal = {step for step, _ in scenario.turns}
         steps = [*scenario.pieces, *(BACKWARDS + name for name in scenario.pieces)]
-        self._ways = [(scenario.path(step) + self._offset, step in legal) for step in steps]
+        self._ways = [(scenario.path(step) + self._offset, step in scenario.primitives) for step in steps]
         starts = [scenario.path(route[0])[0] + self._offset for route in scenario.routes("legal").values()]
         self._starts = list(dict.fromkeys(tuple(start) for start in starts))
         self._put_downs = 0

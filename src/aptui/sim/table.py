@@ -49,7 +49,7 @@ def _pixels(points: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.int32]]:
 
 def _draw_streets(picture: Image, scenario: Scenario) -> None:
     """A lane under every piece of a legal route, with an arrow for its direction."""
-    lanes = [_pixels(scenario.path(step)) for step in sorted({step for step, _ in scenario.turns if step})]
+    lanes = [_pixels(scenario.path(step)) for step in scenario.primitives]
     width = round(_LANE_WIDTH * _PIXELS_A_METRE)
     cv2.polylines(picture, lanes, False, _PAINT, width + 8, cv2.LINE_AA)
     cv2.polylines(picture, lanes, False, _ASPHALT, width, cv2.LINE_AA)

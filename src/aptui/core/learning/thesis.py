@@ -28,7 +28,7 @@ from aptui.core.motion import Take
 from aptui.core.progress import Progress, silent
 
 _LENGTHS_ACROSS = 11
-"""The thesis gives no unit for its length and noise. This, with the default noise, gives about its numbers of states."""
+"""The thesis gives no unit for its length and noise. With the default noise, this gives about its state counts."""
 _SCALES_A_LENGTH = 2
 """So that Viterbi sees four observations for each Gaussian, and may pass short ones."""
 
