@@ -20,6 +20,9 @@ IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tif
 _CLOCK_NAME = re.compile(r"(1\d{9})(\.\d+|\d{3}|\d{6}|\d{9})")
 """Unix time in seconds with a fraction, or in milli-, micro- or nanoseconds, as robotics data sets name frames."""
 
+_SLOWEST_VIDEO = 0.25
+"""Seconds. Pictures further apart are snapshots, whose names say when they were saved."""
+
 
 def image_files(folder: Path) -> list[Path]:
     """The pictures in a folder, with 2.png before 10.png. Hidden files are left out."""
@@ -42,8 +45,8 @@ def _clock_time(path: Path) -> float | None:
 class ImageFolder:
     """Pictures of one size, in the order of their names, at `rate` a second (30 by default); or one picture.
 
-    Names that are Unix times give the frames their times. A picture that cannot be read is skipped with a
-    warning, and the others keep their indices.
+    Names that are Unix times give the frames their times, and set `timed`. A picture that cannot be read is
+    skipped with a warning, and the others keep their indices.
     """
 
     live = False
@@ -55,7 +58,9 @@ class ImageFolder:
         self.frame_count = len(self.files)
         self._unreadable: set[Path] = set()
         clock = [time for time in map(_clock_time, self.files) if time]
-        if rate is None and len(clock) == len(self.files) > 1 and all(a < b for a, b in pairwise(clock)):
+        steps = [b - a for a, b in pairwise(clock)] if len(clock) == len(self.files) else []
+        self.timed = rate is None and bool(steps) and 0 < min(steps) < _SLOWEST_VIDEO
+        if self.timed:
             self.rate = (len(clock) - 1) / (clock[-1] - clock[0])
             self._times = [time - clock[0] for time in clock]
         else:

@@ -26,6 +26,17 @@ def match_rig(rig: Rig, sources: Sequence[Source]) -> Rig:
 
     Cameras are chosen by name if every source's name is, or contains, that of one camera; otherwise in order.
     """
+    cameras = choose_cameras(rig, sources)
+    if len(cameras) == 1 and not cameras[0].centre[2]:
+        raise AptuiError(
+            f"The calibration for {sources[0].name} has a lens but does not say where the ground is. "
+            "Set that with `aptui world`, or leave the calibration out to track in pixels."
+        )
+    return replace(rig, cameras=tuple(map(camera_for, cameras, sources)))
+
+
+def choose_cameras(rig: Rig, sources: Sequence[Source]) -> tuple[Camera, ...]:
+    """Each source's camera, as it is in the rig."""
     if len(sources) == 1 < len(rig.cameras):
         raise AptuiError(
             f"The calibration is for {len(rig.cameras)} cameras, but {sources[0].name} is the only source. "
@@ -41,12 +52,7 @@ def match_rig(rig: Rig, sources: Sequence[Source]) -> Rig:
             f"The calibration has {counted(len(cameras), 'camera')}, but there are {len(sources)} sources. "
             f"Give one source for each camera{choose}. If the calibration is in several files, give their folder."
         )
-    if len(cameras) == 1 and not cameras[0].centre[2]:
-        raise AptuiError(
-            f"The calibration for {sources[0].name} has a lens but does not say where the ground is. "
-            "Set that with `aptui world`, or leave the calibration out to track in pixels."
-        )
-    return replace(rig, cameras=tuple(map(camera_for, cameras, sources)))
+    return cameras
 
 
 def _by_name(rig: Rig, sources: Sequence[Source]) -> tuple[Camera, ...]:
