@@ -34,18 +34,21 @@ def command(
     aptui simulate roundabout laps --takes-only --count 1000
     """
     from aptui.sim.export import refuse_occupied, write_project, write_true_takes
+    from aptui.sim.scenarios import load_scenario
 
     if takes_only and (returns or fault):
         raise AptuiError("--returns and --fault change the videos. Leave them out, or leave out --takes-only.")
     if not takes_only and (misfits or fragments):
         raise AptuiError("--misfits and --fragments apply to takes without video. Add --takes-only.")
     refuse_occupied(folder)
+    chosen = load_scenario(scenario)
+    count = count or chosen.count(part) or 1  # Asking an empty part for a take says that it is empty.
     with progress_bars() as progress:
         if takes_only:
             from aptui.sim.takes import simulate_takes
 
             takes = simulate_takes(
-                scenario, part, count, seed, misfits=misfits, fragments=fragments, stops=stops, progress=progress
+                chosen, part, count, seed, misfits=misfits, fragments=fragments, stops=stops, progress=progress
             )
             write_true_takes(takes, folder)
             result = f"Wrote {counted(len(takes), 'take')} to {folder / 'takes.csv'}."
@@ -53,8 +56,8 @@ def command(
             from aptui.sim.faults import Faults
             from aptui.sim.simulation import Simulation
 
-            parts, faults = {part: count} if count else [part], Faults.named(fault or ())
-            simulation = Simulation(scenario, seed, parts, faults=faults, stops=stops, returns=returns)
+            faults = Faults.named(fault or ())
+            simulation = Simulation(chosen, seed, {part: count}, faults=faults, stops=stops, returns=returns)
             write_project(simulation, folder, progress)
             moves = counted(len(simulation.truth.moves), "move")
             result = f"Wrote a project with {moves} in {simulation.truth.duration:.0f} s of video to {folder}."

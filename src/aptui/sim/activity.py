@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from aptui.core.files import AnyPath
 from aptui.core.motion import Track
-from aptui.sim.scenarios import PARTS, Scenario, load_scenario
+from aptui.sim.scenarios import DISK, PARTS, Scenario, load_scenario
 from aptui.sim.script import Go, goes, random_numbers
-from aptui.sim.truth import DISK, TRACKING_NOISE, TRUTH_RATE, Truth, schedule
+from aptui.sim.truth import TRACKING_NOISE, TRUTH_RATE, Truth, schedule
 
 
 @dataclass(frozen=True, eq=False)

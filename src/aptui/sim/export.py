@@ -13,8 +13,9 @@ from aptui.core.formats.csv_writing import write_rows
 from aptui.core.formats.takes import write_takes
 from aptui.core.formats.tracks import write_tracks
 from aptui.core.progress import Progress, silent
+from aptui.sim.scenarios import DISK
 from aptui.sim.takes import TrueTake
-from aptui.sim.truth import DISK, Move
+from aptui.sim.truth import Move
 
 if TYPE_CHECKING:
     from aptui.sim.simulation import Simulation
@@ -108,6 +109,6 @@ def _write_segments(moves: Iterable[tuple[str, Move | TrueTake]], folder: Path) 
     rows = (
         (name, move.label, move.part, primitive, round(start, 4), round(end, 4), move.illegal_from)
         for name, move in moves
-        for primitive, start, end in move.segments or [("", *move.times[[0, -1]].tolist())]
+        for primitive, start, end in move.segments or [("", float(move.times[0]), float(move.times[-1]))]
     )
     write_rows(folder / "segments.csv", ("id", "label", "part", "primitive", "start", "end", "illegal_from"), rows)

@@ -10,7 +10,7 @@ import numpy as np
 from aptui.core.arrays import Floats
 from aptui.core.errors import AptuiError
 from aptui.sim.renderer import Colour, Scene, Spot
-from aptui.sim.truth import DISK
+from aptui.sim.scenarios import DISK
 
 Places = Callable[[float], dict[str, Floats]]
 """Where each object in view is at a time."""

@@ -17,6 +17,8 @@ from aptui.core.files import AnyPath, read_text
 FORMAT = 1
 PARTS = ("train", "legal", "unseen", "illegal")
 RIGHT_VERDICTS = {"train": "known", "legal": "known", "unseen": "new", "illegal": "invalid"}
+DISK = "disk"
+"""The name of the object that is moved."""
 BACKWARDS = "~"
 """Before a piece's name in a route: the piece is followed from its end to its start."""
 REACH = 0.3
@@ -81,7 +83,8 @@ class Piece(_Table):
             return np.array([(*point, 0.0)[:3] for point in self.points])
         first, last = self.arc.degrees
         angles = np.radians(np.linspace(first, last, 2 + int(abs(last - first) / 3)))
-        return self.arc.radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]) + (*self.arc.centre, 0)
+        (x, y), radius = self.arc.centre, self.arc.radius
+        return np.column_stack([x + radius * np.cos(angles), y + radius * np.sin(angles), 0 * angles])
 
 
 class Scenario(_Table):
@@ -109,6 +112,8 @@ class Scenario(_Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if DISK in self.props or "" in self.props:
+            raise ValueError(f"each prop needs a name other than {DISK!r}")
         if self.relative_to and self.relative_to not in self.props:
             raise ValueError(f"relative_to names {self.relative_to!r}, which is not among the props")
         for part in PARTS[1:]:

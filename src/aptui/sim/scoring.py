@@ -7,7 +7,8 @@ import numpy as np
 
 from aptui.core.errors import AptuiError
 from aptui.core.motion import Take, Track
-from aptui.sim.truth import DISK, RATE, Move, Truth
+from aptui.sim.scenarios import DISK
+from aptui.sim.truth import RATE, Move, Truth
 
 _LEAST_OVERLAP = 0.5
 """The share of a move's time that a take must cover to count as that move."""

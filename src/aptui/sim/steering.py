@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aptui.core.arrays import Floats
-from aptui.sim.scenarios import BACKWARDS, REACH, WIDEST_JOINT, Scenario
-from aptui.sim.truth import ABSENCE, DISK, REST
+from aptui.sim.scenarios import BACKWARDS, DISK, REACH, WIDEST_JOINT, Scenario
+from aptui.sim.truth import ABSENCE, REST
 
 ARROWS = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
 
@@ -32,7 +32,7 @@ class _Journey:
 
 
 class Steering:
-    """Each arrow sends the disk along the piece that leads that way, forwards or not; with none, a step off the road.
+    """An arrow sends the disk along the piece that sets off that way, legal or not; with none, a step off the road.
 
     Presses queue up, and the disk follows them smoothly. Times are seconds on any one clock. One thread may steer
     while others read `places`.
@@ -85,7 +85,8 @@ class Steering:
         best, best_score = np.array([here, np.clip(here + _FREE_STEP * arrow, -REACH, REACH)]), 0.0
         for path, legal in self._ways:
             if np.linalg.norm(path[0] - here) <= WIDEST_JOINT:
-                heading = (path.mean(axis=0) - here) * (1, 1, 0)
+                offsets = (path - path[0]) * (1, 1, 0)
+                heading = offsets[np.argmax(np.linalg.norm(offsets, axis=1) > WIDEST_JOINT)]  # past any lift
                 agreement = heading @ arrow / max(float(np.linalg.norm(heading)), WIDEST_JOINT)
                 if agreement >= _LEAST_AGREEMENT and agreement + _LEGAL_PREFERENCE * legal > best_score:
                     best, best_score = path, agreement + _LEGAL_PREFERENCE * legal

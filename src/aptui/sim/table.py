@@ -5,6 +5,7 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from aptui.core.arrays import Floats, Image
 from aptui.sim.scenarios import REACH, Scenario
@@ -43,8 +44,8 @@ def table_top(scenario: Scenario | None, rng: np.random.Generator) -> Sheet:
     return Sheet(cast(Image, cv2.GaussianBlur(picture, (5, 5), 0)), placement)
 
 
-def _pixels(points: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.int32]]:
-    return np.rint((points[:, :2] * (1, -1) + _HALF_SIZE) * _PIXELS_A_METRE).astype(np.int32)
+def _pixels(points: Floats) -> NDArray[np.int32]:
+    return np.asarray(np.rint((points[:, :2] * (1, -1) + _HALF_SIZE) * _PIXELS_A_METRE), np.int32)
 
 
 def _draw_streets(picture: Image, scenario: Scenario) -> None:

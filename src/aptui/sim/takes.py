@@ -11,9 +11,9 @@ from aptui.core.learning.encoding import position_columns
 from aptui.core.motion import Take
 from aptui.core.progress import Progress, silent
 from aptui.sim.movers import TrueSegment
-from aptui.sim.scenarios import PARTS, Scenario, load_scenario
+from aptui.sim.scenarios import DISK, PARTS, Scenario, load_scenario
 from aptui.sim.script import Go, goes, random_numbers
-from aptui.sim.truth import DISK, RATE, TRACKING_NOISE, UNIT
+from aptui.sim.truth import RATE, TRACKING_NOISE, UNIT
 
 MOST_TAKES = 1_000_000
 _FRAGMENT_SHARES = (0.35, 0.7)
@@ -54,7 +54,8 @@ def simulate_takes(
     replaced by illegal moves, `fragments` lose their start, their end or both, and `stops` wait for three seconds.
     """
     scenario = load_scenario(scenario)
-    count = scenario.count(part) if count is None else count
+    usual = scenario.count(part)
+    count = usual if count is None else count
     if not 0 <= count <= MOST_TAKES:
         raise AptuiError(f"Cannot simulate {count:,} takes. Ask for at most {MOST_TAKES:,}.")
     rng = random_numbers(seed, len(PARTS), PARTS.index(part))
@@ -85,7 +86,7 @@ def _observe(go: Go, take_id: str, origin: str, rng: np.random.Generator) -> Tru
 
 
 def _first_sample(times: Floats, time: float | None) -> float | None:
-    return None if time is None else float(times[min(np.searchsorted(times, time), len(times) - 1)])
+    return None if time is None else float(times[np.searchsorted(times[:-1], time)])
 
 
 def _fragment(take: TrueTake, rng: np.random.Generator) -> TrueTake:

@@ -9,10 +9,9 @@ import numpy as np
 from aptui.core.arrays import Floats
 from aptui.core.motion import LONGEST_FILLED_GAP, Track
 from aptui.sim.movers import TrueSegment, carry
+from aptui.sim.scenarios import DISK
 from aptui.sim.script import Go
 
-DISK = "disk"
-"""The name of the object that is moved."""
 UNIT = "m"
 RATE = 30.0
 """Frames, or samples, a second."""
