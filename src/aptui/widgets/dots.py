@@ -58,7 +58,7 @@ def draw_band(dots: Image, ellipses: Sequence[Floats]) -> None:
     outlines = [each.clip(-_FAR, _FAR).round().astype(np.int32) for each in ellipses if np.isfinite(each).all()]
     for one, other in pairwise(outlines[:1] + outlines):
         cv2.fillConvexPoly(dots, cv2.convexHull(np.concatenate([one, other])), 1)
-    dots -= cv2.erode(dots, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    dots[cv2.erode(dots, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0] = 0
 
 
 def stamp(grid: Grid, dots: Image, colour: str, ascii_only: bool, bold: bool = False) -> None:

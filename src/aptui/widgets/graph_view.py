@@ -15,7 +15,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from aptui.core.drawing.graph import Cell, Drawing, draw_grammar
-from aptui.core.drawing.layers import Edge
+from aptui.core.drawing.layers import Edge, Layers, arrange
 from aptui.core.learning.grammar import Grammar, Route
 from aptui.widgets import look
 
@@ -73,6 +73,7 @@ class GraphView(ScrollView, can_focus=True):
         self.drawing = Drawing()
         self._empty = empty
         self._grammar: Grammar | None = None
+        self._parts: list[list[Layers]] = []
         self._lights = _Lights()
         self._brief: bool | None = None
         self._is_brief = False
@@ -82,7 +83,7 @@ class GraphView(ScrollView, can_focus=True):
         """Draw a grammar. The selection is kept if its primitive still exists."""
         if grammar == self._grammar:
             return
-        self._grammar = grammar
+        self._grammar, self._parts = grammar, arrange(grammar) if grammar else []
         if grammar is None or self.selected not in grammar.by_id:
             self.selected = None
         self._lay_out()
@@ -90,7 +91,7 @@ class GraphView(ScrollView, can_focus=True):
     def select(self, primitive: str | None) -> None:
         """Move the selection without posting a message, so that views can share one."""
         if primitive != self.selected:
-            changed, self.selected = {self.selected, primitive}, primitive
+            changed, self.selected = {name for name in (self.selected, primitive) if name}, primitive
             self._repaint({*changed, *(edge for edge in self._edges() if changed.intersection(edge))})
             self._reveal(primitive)
 
@@ -127,9 +128,9 @@ class GraphView(ScrollView, can_focus=True):
         self._room = self._width_available()
         self.drawing, self._is_brief = Drawing(), bool(self._brief)
         if self._grammar and self._room > 0:
-            self.drawing = draw_grammar(self._grammar, self._room, self._is_brief)
+            self.drawing = draw_grammar(self._grammar, self._room, self._is_brief, self._parts)
             if self._brief is None and self.drawing.width > self._room:
-                brief = draw_grammar(self._grammar, self._room, brief=True)
+                brief = draw_grammar(self._grammar, self._room, brief=True, parts=self._parts)
                 if brief.width <= self._room:
                     self.drawing, self._is_brief = brief, True
         self.virtual_size = Size(self.drawing.width, self.drawing.height)

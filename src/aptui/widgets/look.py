@@ -14,7 +14,7 @@ from textual.filter import LineFilter
 from aptui.core.drawing.cells import to_ascii
 from aptui.core.text import printable
 
-# Neighbours differ in hue, the first six stay apart in 16 colours, and red is left for alarms.
+# Neighbours differ in hue, the first five stay apart in 16 colours, and pure red is left for alarms.
 _ON_DARK = (
     "#3fd7ff", "#ffd73f", "#5fe75f", "#ff6fff", "#6f8fff", "#ff9f3f",
     "#3fe7bf", "#bf8fff", "#bfe73f", "#ff9fbf", "#9fcfff", "#d7af87",

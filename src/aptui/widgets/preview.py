@@ -162,6 +162,10 @@ class Preview(Widget):
         if self.size.area:
             self._tiles.reset(self._drawn())
 
+    def on_show(self) -> None:
+        if self._behind:
+            self._changed()
+
     def render_line(self, y: int) -> Strip:
         return Strip.blank(self.size.width, self.rich_style)
 

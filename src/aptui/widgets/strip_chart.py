@@ -53,7 +53,7 @@ class StripChart(Picture):
         left = grid.size.width - max(CAPTION_WIDTH, *(len(text) + 1 for text in (now, *captions.values())))
 
         def to_dots(values: Floats) -> Floats:
-            return (1 - (values / top).clip(0, 1)) * (height - 1)
+            return np.asarray((1 - (values / top).clip(0, 1)) * (height - 1))
 
         line = 0
         for name, level in sorted(levels.items(), key=lambda item: -item[1]):

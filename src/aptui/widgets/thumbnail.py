@@ -25,6 +25,7 @@ STANDS_OUT = 24.0
 """The distance in chroma from its surroundings at which something is kept whole rather than averaged away."""
 VIVID = 30.0
 SHADES = " .:-=+*"
+_GREY = np.array([0, 128, 128], np.float32)
 _HUES = np.array([0xFF5555, 0xFFFF55, 0x55FF55, 0x55FFFF, 0x5555FF, 0xFF55FF])
 
 
@@ -44,7 +45,7 @@ def shrink_frame(frame: Frame, part: Box, size: Size) -> Pixels:
     half = np.s_[y // 2 : (y + down + 1) // 2, x // 2 : (x + across + 1) // 2]
     planes = (frame.y[y : y + down, x : x + across], frame.u[half], frame.v[half])
     fine = cv2.merge([_resized(plane, (width * DETAIL, height * DETAIL)) for plane in planes]).astype(np.float32)
-    fine -= np.float32([0, 128, 128])
+    fine -= _GREY
     mean = cv2.resize(fine, size, interpolation=cv2.INTER_AREA)
     blocks = fine.reshape(height, DETAIL, width, DETAIL, 3).swapaxes(1, 2).reshape(height, width, -1, 3)
     strength = blocks[..., 1] ** 2 + blocks[..., 2] ** 2
@@ -74,7 +75,7 @@ def quantise(pixels: Pixels, before: Pixels | None) -> Pixels:
 
 def paint(grid: Grid, left: int, top: int, pixels: Pixels, manner: Manner, dark: bool) -> None:
     """Put quantised pixels on a grid. `dark` is whether the terminal's background is."""
-    bgr = cv2.transform(pixels + np.float32([0, 128, 128]), BT601.to_bgr).clip(0, 255).round().astype(np.uint8)
+    bgr = cv2.transform(pixels + _GREY, BT601.to_bgr).clip(0, 255).round().astype(np.uint8)
     colours: Ints = bgr @ np.array([1, 1 << 8, 1 << 16])
     area = np.s_[top : top + len(pixels) // (2 if manner == "halves" else 1), left : left + pixels.shape[1]]
     if manner == "halves":

@@ -13,7 +13,7 @@ from textual.widget import Widget
 from aptui.core.arrays import Floats
 from aptui.widgets.grid import Grid
 
-TILE_WIDTH = 10
+TILE_WIDTH = 6
 CURSOR_MOVE = 10
 """Bytes."""
 BURST = 0.25
@@ -79,19 +79,23 @@ class Tiles:
         now = time.monotonic()
         self._credit = min(self._credit + (now - self._credited_at) * self._rate, BURST * self._rate)
         self._credited_at = now
-        wrong = np.add.reduceat(_distance(grid, self._shown), range(0, grid.size.width, TILE_WIDTH), axis=1)
+        distance = _distance(grid, self._shown)
+        wrong = np.add.reduceat(distance, range(0, grid.size.width, TILE_WIDTH), axis=1)
         for place in np.argsort(-wrong, axis=None)[: np.count_nonzero(wrong)]:
             if self._credit <= 0:
                 return False
-            self._send(grid, *divmod(int(place), wrong.shape[1]))
+            y, index = divmod(int(place), wrong.shape[1])
+            changed = np.flatnonzero(distance[y, index * TILE_WIDTH :][:TILE_WIDTH])
+            self._send(grid, y, index, int(changed[-1]) + 1)
         return True
 
     def _strip(self, grid: Grid, y: int, left: int) -> Strip:
         return grid.strip(y, self._parent.rich_style, left, left + TILE_WIDTH)
 
-    def _send(self, grid: Grid, y: int, index: int) -> None:
+    def _send(self, grid: Grid, y: int, index: int, length: int) -> None:
+        """Repaint the first `length` cells of one line of a tile."""
         tile, left = self._tiles[index], index * TILE_WIDTH
         tile.lines[y] = strip = self._strip(grid, y, left)
-        tile.refresh(Region(0, y, strip.cell_length, 1))
-        self._credit -= len(strip.render(self._parent.app.console).encode()) + CURSOR_MOVE
+        tile.refresh(Region(0, y, length, 1))
+        self._credit -= len(strip.crop(0, length).render(self._parent.app.console).encode()) + CURSOR_MOVE
         self._shown.paste(grid, np.s_[y, left : left + TILE_WIDTH])

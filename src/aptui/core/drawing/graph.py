@@ -76,12 +76,13 @@ def legend(ascii_only: bool = False) -> str:
     return to_ascii(text) if ascii_only else text
 
 
-def draw_grammar(grammar: Grammar, room: int = 78, brief: bool = False) -> Drawing:
+def draw_grammar(grammar: Grammar, room: int = 78, brief: bool = False, parts: Sequence[list[Layers]] = ()) -> Drawing:
     """Draw a grammar, cutting names short if that makes it fit `room` columns. Otherwise it is wider.
 
-    A `brief` drawing has no counts, and gives up names altogether in order to fit.
+    A `brief` drawing has no counts, and gives up names altogether in order to fit. To draw one grammar many
+    times, pass `parts` from `arrange`, which is most of the work.
     """
-    parts = arrange(grammar)
+    parts = parts or arrange(grammar)
     longest = max((len(cells(each.name)) for each in grammar.primitives if each.name != each.id), default=0)
     limits = sorted({min(limit, longest) for limit in (*NAME_WIDTHS, *[0] * brief)}, reverse=True)
 
