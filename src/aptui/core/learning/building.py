@@ -14,7 +14,7 @@ from aptui.core.learning.headings import heading_names
 from aptui.core.learning.judging import judge_alignment
 from aptui.core.learning.model import Model
 from aptui.core.learning.primitives import Run, cut_primitives, make_grammar
-from aptui.core.learning.states import StateGraph, StateProfile, moments
+from aptui.core.learning.states import StateGraph, StateProfile, moments, visit_weights
 from aptui.core.motion import Take
 from aptui.core.progress import Progress, silent
 
@@ -74,18 +74,17 @@ def _profile(
     count, size = len(states), encoding.dimensions
     path = np.concatenate([aligned.path for _, _, aligned in used])
     points = np.concatenate([seen.values[:, :size] for _, seen, _ in used])
-    sizes, centres, spreads = moments(points, path, count)
-    centres = np.where(sizes[:, None] > 0, centres, states.means[:, :size])
-    spreads = np.where(sizes[:, None, None] > size, spreads, states.covariances[:, :size, :size])
+    visits, centres, spreads = moments(points, path, count, visit_weights([aligned.path for _, _, aligned in used]))
+    centres = np.where(visits[:, None] > 0, centres, states.means[:, :size])
+    spreads = np.where(
+        np.bincount(path, minlength=count)[:, None, None] > size, spreads, states.covariances[:, :size, :size]
+    )
 
     lasts = np.cumsum([len(seen) for _, seen, _ in used]) - 1
     firsts = np.concatenate([[0], lasts[:-1] + 1])
-    entering = np.concatenate([[True], path[1:] != path[:-1]])
-    entering[firsts] = True
     spans = [np.diff(seen.boundaries) for _, seen, _ in used]
     rests = [np.maximum(span - _RESTING * np.sort(span)[len(span) // 2], 0) for span in spans]
     seconds, resting = (np.bincount(path, np.concatenate(each), count) for each in (spans, rests))
-    visits = np.bincount(path[entering], minlength=count)
     durations = np.where(visits > 0, seconds / np.maximum(visits, 1), seconds.sum() / visits.sum())
 
     def mean_point(indices: Ints) -> Floats:

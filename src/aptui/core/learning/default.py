@@ -1,44 +1,208 @@
-"""The default learner."""
+"""The default learner: bundle like takes, grow one graph from the bundles, then fit it to the takes."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from aptui.core.learning.alignment import NOVEL, align_freely, runs
+from aptui.core.arrays import Bools, Floats, Ints
+from aptui.core.errors import AptuiError
+from aptui.core.learning.alignment import Alignment, align
 from aptui.core.learning.building import build_model
-from aptui.core.learning.encoding import Encoding, centre_and_radius
+from aptui.core.learning.bundles import find_bundles, outlines, variation
+from aptui.core.learning.encoding import Encoding
+from aptui.core.learning.fitting import cut_cleanly, least_support, prune, refit, with_outer_tips
+from aptui.core.learning.growing import Draft, Widths, mean_course
 from aptui.core.learning.learner import LearnerSettings
 from aptui.core.learning.model import Model
-from aptui.core.learning.primitives import cut_primitives
+from aptui.core.learning.scales import choose_encoding
 from aptui.core.learning.states import StateGraph
 from aptui.core.motion import Take
 from aptui.core.progress import Progress
 
+log = logging.getLogger(__name__)
+
+SAMPLE = 1500
+"""The takes that shape the graph. All the others are checked against it, and add what it lacks."""
+STATE_BUDGET = 4000
+"""Takes that need more states than this share too little at their scale, and are learned more coarsely."""
+LEAST_THRESHOLD = 4.0
+"""Standard deviations. However well the training takes agree, a take this close to them is legal."""
+_ROUNDS = 3
+_FOLDS = 4
+P = dict(least=0.15, usual=0.8, dl=0.3, du=0.3, room=0.33, roomu=2.0, roomf=0.7, dr=0.45)
+
+
+class _TooManyStates(Exception):
+    pass
+
 
 def learn_default(takes: Sequence[Take], settings: LearnerSettings, progress: Progress) -> Model:
-    """Grow one state graph by aligning each take to it in turn."""
-    radius = float(np.median([centre_and_radius(take.positions)[1] for take in takes])) or 1.0
-    encoding = Encoding(takes[0].dimensions, radius / 6 / settings.detail, settings.space, size=radius)
-    seen = [encoding.observe(take) for take in takes]
-    sums, counts = np.empty((0, encoding.width)), np.empty(0)
-    edges: set[tuple[int, int]] = set()
-    starts, ends = set(), set()
-    for each in sorted(seen[:500], key=lambda each: np.abs(np.diff(each.values, 2, axis=0)).sum()):
-        distances = np.square(each.values[:, None] - sums / counts[:, None]).sum(axis=2)
-        path = align_freely(distances, np.array(sorted(edges), np.int64).reshape(-1, 2), 2.5, 5)
-        count = len(counts)
-        for start, stop in runs(path):
-            if path[start] == NOVEL:
-                path[start:stop] = count + np.arange(stop - start) // 2
-                count = path[stop - 1] + 1
-        sums, counts = np.pad(sums, ((0, count - len(counts)), (0, 0))), np.pad(counts, (0, count - len(counts)))
-        np.add.at(sums, path, each.values)
-        np.add.at(counts, path, 1)
-        edges |= {(a, b) for a, b in zip(path.tolist(), path[1:].tolist(), strict=False) if a != b}
-        starts.add(path[0])
-        ends.add(path[-1])
-    states = StateGraph.of(sums / counts[:, None], np.eye(encoding.width) / 4, edges, starts, ends)
-    primitives = cut_primitives(states, junction=2)
+    """The default `Learner`. It has no parameters: its scale, widths and threshold all come from the takes."""
+    if settings.parameters:
+        raise AptuiError(f"The default learner has no parameter {min(settings.parameters)!r}. Try --detail instead.")
+    sample = _spread(np.arange(len(takes)))
+    kept = np.array([take.id in settings.keep for take in takes])
+    encoding = choose_encoding([takes[index] for index in sample], settings.space, settings.features, settings.detail)
+    while True:
+        seen = []
+        for take in takes:
+            progress("Resampling", len(seen), len(takes))
+            seen.append(encoding.observe(take))
+        try:
+            lesson = _Lesson.of([each.values for each in seen], sample, encoding, settings, progress)
+            states, threshold = lesson.learn(sample, kept)
+            break
+        except _TooManyStates:
+            log.warning("The takes have little in common, so they are learned more coarsely.")
+            coarser = {name: 2 * scale for name, scale in encoding.features.items()}
+            encoding = replace(encoding, scale=2 * encoding.scale, features=coarser)
+    states, primitives = cut_cleanly(states, encoding.dimensions)
     return build_model(
-        takes, encoding, states, primitives=primitives, threshold=4, partial=settings.partial, observations=seen
+        takes,
+        encoding,
+        states,
+        primitives=primitives,
+        threshold=threshold,
+        partial=settings.partial,
+        progress=progress,
+        observations=seen,
     )
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    """The takes' observations and what was measured of them. Lengths are in scales, and takes are named by index.
+
+    Paths are told apart with the `tight` widths, and takes are judged with the `roomy` ones.
+    """
+
+    values: Sequence[Floats]
+    radius: float
+    usual: float
+    tight: Widths
+    roomy: Widths
+    partial: bool
+    progress: Progress
+
+    @classmethod
+    def of(
+        cls, values: Sequence[Floats], sample: Ints, encoding: Encoding, settings: LearnerSettings, progress: Progress
+    ) -> "_Lesson":
+        size, radius = encoding.dimensions, encoding.size / encoding.scale
+        usual = variation(outlines([values[index][:, :size] for index in sample]), radius)
+
+        def variances(position: float, other: float) -> Floats:
+            return np.square([position] * size + [other] * (encoding.width - size))
+
+        tight = Widths(variances(P["least"], P["dl"]), variances(P["usual"] * usual, P["du"]), size)
+        roomy = Widths(
+            variances(P["room"], P["dr"]), variances(np.hypot(P["roomu"] * usual, P["roomf"]), P["du"]), size
+        )
+        return cls(values, radius, usual, tight, roomy, settings.partial, progress)
+
+    def learn(self, sample: Ints, kept: Bools) -> tuple[StateGraph, float]:
+        """The states, and the threshold."""
+        everyone = np.arange(len(self.values))
+        bundles = self._bundles(sample)
+        company = np.array([len(bundle) for bundle in bundles for _ in bundle])
+        draft = Draft.empty(len(self.tight.least))
+        self._grow(draft, [bundle for bundle in bundles if len(bundle) >= least_support(company)])
+
+        strays = self._strays(self._fit(self._widened(draft), sample), everyone, LEAST_THRESHOLD)
+        least = least_support(company * len(everyone) / len(sample))
+        chosen = _spread(strays)
+        rare = [bundle for bundle in self._bundles(chosen) if len(bundle) * len(strays) >= least * len(chosen)]
+        self._grow(draft, rare)
+
+        states, trusted = self._widened(draft), np.zeros(len(everyone), bool)
+        if len(sample) < len(everyone):  # the sample is too small to show how well these are supported
+            trusted[[index for bundle in rare for index in bundle]] = True
+        sample = np.union1d(sample, np.flatnonzero(trusted))
+        for _ in range(_ROUNDS):
+            states = self._fit(states, sample, trusted)
+        threshold = _threshold(self._held_out_misfits(states, sample))
+        P["info"] = (
+            f"usual {self.usual:.2f} bundles {len(bundles)} least {least} left {len(strays)}/{len(rare)} th {threshold:.1f}"
+        )
+        return self._admit(states, threshold, everyone if least == 1 else everyone[kept])
+
+    def _bundles(self, takes: Ints) -> list[Ints]:
+        if not len(takes):
+            return []
+        shapes = outlines([self.values[index][:, : self.tight.dimensions] for index in takes])
+        return [takes[bundle] for bundle in find_bundles(shapes, self.radius, self.usual)]
+
+    def _grow(self, draft: Draft, bundles: Sequence[Ints]) -> None:
+        """Add the well-known bundles first, and the straight before the bent, so that turns branch from them."""
+        courses = [mean_course([self.values[i] for i in bundle], self.tight, self.partial) for bundle in bundles]
+        most = max((course.takes for course in courses), default=0)
+        courses.sort(key=lambda c: (c.takes < most**0.5, -len(c.means) * self.partial, round(c.bend, 6)))
+        for done, course in enumerate(courses):
+            self.progress("Growing the graph", done, len(courses))
+            draft.add(course, self.partial)
+            if len(draft.means) > STATE_BUDGET:
+                raise _TooManyStates
+
+    def _widened(self, draft: Draft) -> StateGraph:
+        states = draft.graph()
+        return replace(states, covariances=states.covariances + np.diag(self.roomy.least + self.roomy.usual / 4))
+
+    def _align(self, states: StateGraph, takes: Ints) -> list[Alignment]:
+        alignments = []
+        for done, index in enumerate(takes):
+            self.progress("Fitting", done, len(takes))
+            alignments.append(align(states, self.values[index], self.partial))
+        return alignments
+
+    def _strays(self, states: StateGraph, takes: Ints, threshold: float) -> Ints:
+        return takes[np.array([aligned.misfit > threshold for aligned in self._align(states, takes)], bool)]
+
+    def _fitting(self, states: StateGraph, takes: Ints) -> tuple[Ints, list[Ints]]:
+        """The takes that fit, and their paths. Misfits must not widen the states that they pass."""
+        alignments = self._align(states, takes)
+        misfits = np.array([aligned.misfit for aligned in alignments])
+        fitting = np.flatnonzero(misfits <= _threshold(misfits))
+        return takes[fitting], [alignments[index].path for index in fitting]
+
+    def _fit(self, states: StateGraph, takes: Ints, trusted: Bools | None = None) -> StateGraph:
+        """One round of Viterbi training. With `trusted`, what too few takes use is dropped, unless those use it."""
+        takes, paths = self._fitting(states, takes)
+        states = refit(states, [self.values[index] for index in takes], paths, self.roomy)
+        return states if trusted is None else prune(states, paths, trusted[takes], self.partial)
+
+    def _held_out_misfits(self, states: StateGraph, takes: Ints) -> Floats:
+        """How well each take fits Gaussians that were fitted without it."""
+        fitting, paths = self._fitting(states, takes)
+        misfits: list[float] = []
+        for fold in range(_FOLDS):
+            held = takes[fold::_FOLDS]
+            rest = np.flatnonzero(~np.isin(fitting, held))
+            if len(rest):
+                fitted = refit(states, [self.values[i] for i in fitting[rest]], [paths[i] for i in rest], self.roomy)
+                misfits += [aligned.misfit for aligned in self._align(fitted, held)]
+        return np.array(misfits or [0.0])
+
+    def _admit(self, states: StateGraph, threshold: float, takes: Ints) -> tuple[StateGraph, float]:
+        """The states and threshold, with what is needed for each of these takes to be legal."""
+        draft = Draft.of(states)
+        for index in self._strays(states, takes, threshold):
+            draft.add(mean_course([self.values[index]], self.roomy, self.partial), self.partial, exactly=True)
+            if len(draft.means) > STATE_BUDGET:
+                raise _TooManyStates
+        states = draft.graph()
+        if self.partial:
+            states = with_outer_tips(states)
+        return states, max([threshold, *(aligned.misfit for aligned in self._align(states, takes))])
+
+
+def _threshold(misfits: Floats) -> float:
+    """Well above nine misfits in ten, but not so far above the median that many bad takes could raise it."""
+    median, most = np.quantile(misfits, [0.5, 0.9])
+    return max(LEAST_THRESHOLD, float(min(1.4 * most, 3 * median)))
+
+
+def _spread(indices: Ints) -> Ints:
+    """At most `SAMPLE` of the indices, evenly spaced."""
+    return indices[np.linspace(0, len(indices) - 1, min(len(indices), SAMPLE)).round().astype(int)]

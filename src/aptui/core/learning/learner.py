@@ -17,7 +17,7 @@ from aptui.core.learning.selection import relative_take, takes_of_object
 from aptui.core.motion import Take
 from aptui.core.progress import Progress, silent
 
-METHODS = {"default": "aptui.core.learning.default:learn_default"}
+METHODS = {"default": "aptui.core.learning.default:learn_default", "thesis": "aptui.core.learning.thesis:learn_thesis"}
 """The learners that have a short name."""
 
 

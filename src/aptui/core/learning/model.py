@@ -14,6 +14,7 @@ from aptui.core.files import AnyPath
 from aptui.core.learning.encoding import Encoding, Space, TakeTooLong
 from aptui.core.learning.evaluation import Evaluation, Outlier, RouteSummary
 from aptui.core.learning.grammar import Grammar, Route, route_text
+from aptui.core.learning.hmm import HMM
 from aptui.core.learning.judging import judge, unjudged
 from aptui.core.learning.naming import Namer
 from aptui.core.learning.primitives import Membership
@@ -65,6 +66,11 @@ class Model:
     def membership(self) -> Membership:
         """Which primitive each state belongs to."""
         return Membership.of([primitive.states for primitive in self.grammar.primitives], len(self.states))
+
+    @cached_property
+    def hmm(self) -> HMM:
+        """The same states with their probabilities, for the forward, backward and Baum-Welch algorithms."""
+        return HMM.of(self.states, self.partial)
 
     @cached_property
     def route_names(self) -> Mapping[Route, str]:

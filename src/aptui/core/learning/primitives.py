@@ -1,7 +1,7 @@
 """Cutting the state graph into primitives, and reading routes from paths."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -60,11 +60,11 @@ def chains(states: StateGraph) -> list[Run]:
     return found
 
 
-def cut_primitives(states: StateGraph, junction: int = 0) -> list[Run]:
+def cut_primitives(states: StateGraph, is_corner: Callable[[Run], bool] = lambda run: False) -> list[Run]:
     """The chains, in the order in which they are reached from the starts.
 
-    A chain of up to `junction` states is only the corner between two others, so it is folded into a neighbour
-    wherever that leaves the same routes legal.
+    A chain that `is_corner` is too short to be a primitive, and is folded into a neighbour wherever that leaves the
+    same routes legal.
     """
     starts, ends = states.starts.tolist(), states.ends.tolist()
     pieces = {
@@ -76,7 +76,7 @@ def cut_primitives(states: StateGraph, junction: int = 0) -> list[Run]:
         if source in tails and target in pieces:
             pieces[tails[source]].after.add(target)
             pieces[target].before.add(tails[source])
-    while any([_fold(pieces, head, junction) for head in sorted(pieces, key=lambda h: len(pieces[h].run))]):  # noqa: C419
+    while any([_fold(pieces, head, is_corner) for head in sorted(pieces, key=lambda h: len(pieces[h].run))]):  # noqa: C419
         pass
     order = [head for head in sorted(pieces) if pieces[head].starts]
     seen = set(order)
@@ -116,11 +116,10 @@ class _Piece:
     after: set[int]
 
 
-def _fold(pieces: dict[int, _Piece], head: int, junction: int) -> bool:
+def _fold(pieces: dict[int, _Piece], head: int, is_corner: Callable[[Run], bool]) -> bool:
     """Fold a piece into its only successor or predecessor, if it is short or nothing parts the two."""
     piece = pieces[head]
-    connects = piece.before and piece.after and not (piece.starts or piece.ends)
-    short = len(piece.run) <= (junction if connects else min(junction, 1))
+    short = is_corner(piece.run)
     if len(piece.after) == 1 and not piece.ends and head not in piece.after:
         (heir,) = piece.after
         if short or (pieces[heir].before == {head} and not pieces[heir].starts):

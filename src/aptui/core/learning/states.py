@@ -161,15 +161,30 @@ class StateProfile:
     end_points: Floats
 
 
-def moments(values: Floats, groups: Ints, count: int) -> tuple[Floats, Floats, Floats]:
-    """The size (count,), mean (count, F) and covariance (count, F, F) of each group of rows; zero if it has none."""
-    sizes = np.bincount(groups, minlength=count).astype(float)
-    divisors = np.maximum(sizes, 1)
-    means = np.column_stack([np.bincount(groups, column, count) / divisors for column in values.T])
+def moments(values: Floats, groups: Ints, count: int, weights: Floats | None = None) -> tuple[Floats, Floats, Floats]:
+    """The weight (count,), mean (count, F) and covariance (count, F, F) of each group of rows; zero if it has none."""
+    weights = np.ones(len(groups)) if weights is None else weights
+    totals = np.bincount(groups, weights, count).astype(float)
+    shares = weights / totals[groups]
+    means = np.column_stack(
+        [np.bincount(groups, shares * (column - column[0]), count) + column[0] * (totals > 0) for column in values.T]
+    )
     deviations = (values - means[groups]).T.copy()
     covariances = np.empty((count, len(deviations), len(deviations)))
-    for i, j in zip(*np.tril_indices(len(deviations)), strict=True):
-        covariances[:, i, j] = covariances[:, j, i] = (
-            np.bincount(groups, deviations[i] * deviations[j], count) / divisors
-        )
-    return sizes, means, covariances
+    for i in range(len(deviations)):
+        weighted = shares * deviations[i]
+        for j in range(i + 1):
+            covariances[:, i, j] = covariances[:, j, i] = np.bincount(groups, weighted * deviations[j], count)
+    return totals, means, covariances
+
+
+def visit_weights(paths: Sequence[Ints]) -> Floats:
+    """For the paths laid end to end, weights that add up to one in each visit to a state.
+
+    Counting visits rather than observations keeps a take that lingers from pulling a state to its side.
+    """
+    path = np.concatenate(paths)
+    entering = np.concatenate([[True], path[1:] != path[:-1]])
+    entering[np.cumsum([len(each) for each in paths[:-1]], dtype=int)] = True
+    visits = entering.cumsum() - 1
+    return 1 / np.bincount(visits)[visits]

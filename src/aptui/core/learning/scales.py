@@ -1,0 +1,58 @@
+"""Choosing the encoding from the takes: the distance between states, and the scale of each added feature."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from aptui.core.errors import AptuiError
+from aptui.core.learning.encoding import DERIVATIVES, Encoding, Space, centre_and_radius, filled_column
+from aptui.core.motion import Take
+
+STATES_PER_RADIUS = 7
+"""About 24 states along one of the longer takes, if it is straight."""
+_JITTERS = 6.0
+"""The least scale, in standard deviations of the jitter, so that an object at rest makes no steps."""
+_LEVELS = 4
+"""Scales across the range of an added feature."""
+
+
+def choose_encoding(takes: Sequence[Take], space: Space, features: Sequence[str], detail: float) -> Encoding:
+    """An encoding under which the takes are resolved well and their jitter is not."""
+    radii = np.array([_radius(take) for take in takes])
+    if not radii.any():
+        raise AptuiError("Nothing moves in these takes. Check that x and y are the right columns.")
+    size = float(np.quantile(radii[radii > 0], 0.75))
+    jitters = np.array([_jitter(take) for take in takes])
+    if space == "shape":
+        jitters *= size / np.where(radii > 0, radii, size)
+    scale = max(size / STATES_PER_RADIUS / detail, min(_JITTERS * float(np.median(jitters)), size / 2))
+    encoding = Encoding(takes[0].dimensions, scale, space, size=size)
+    return replace(encoding, features={name: _feature_scale(takes, encoding, name) for name in features})
+
+
+def _radius(take: Take) -> float:
+    """Measured on a coarse walk along the path, since jitter during a long rest would add length in one place."""
+    reach = float(np.linalg.norm(take.positions - take.positions[0], axis=1).max())
+    if not reach:
+        return 0.0
+    coarse = Encoding(take.dimensions, reach / 8, direction_weight=0)
+    return centre_and_radius(coarse.observe(take).values)[1] * coarse.scale
+
+
+def _jitter(take: Take) -> float:
+    """The length of the noise in a sample, from fourth differences, which smooth motion hardly reaches."""
+    if len(take) < 20:
+        return 0.0
+    return float(np.median(np.linalg.norm(np.diff(take.positions, 4, axis=0), axis=1))) / 70**0.5
+
+
+def _feature_scale(takes: Sequence[Take], encoding: Encoding, name: str) -> float:
+    if name in DERIVATIVES:
+        probe = replace(encoding, features={name: 1.0})
+        vectors = np.concatenate([probe.observe(take).values[:, -encoding.dimensions :] for take in takes])
+        return float(np.median(np.linalg.norm(vectors, axis=1))) / 2 or 1.0
+    columns = [filled_column(take, name) for take in takes]
+    low, high = np.quantile([(column.min(), column.max()) for column in columns], [0.1, 0.9], axis=0).diagonal()
+    noise = np.median([np.median(np.abs(np.diff(column))) for column in columns])
+    return float(max((high - low) / _LEVELS, _JITTERS * noise)) or 1.0
