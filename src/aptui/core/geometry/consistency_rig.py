@@ -16,7 +16,7 @@ from aptui.core.arrays import Floats
 from aptui.core.geometry.offsets import Pairing, estimate_clock
 from aptui.core.geometry.rig import Camera
 from aptui.core.geometry.traces import Trace
-from aptui.core.geometry.triangulation import depths, epipolar_misses, focal_length, midpoint
+from aptui.core.geometry.triangulation import depths, epipolar_misses, focal_length, midpoint, ray_directions
 
 _DOUBTFUL = np.radians(0.15)  # several times the error of a careful calibration
 _BROKEN = np.radians(0.4)  # beyond a careless one: centimetres of error at arm's length
@@ -26,7 +26,7 @@ _TRAVEL = 4.0  # radii that an object must cover, or a finger over it could expl
 _EXPLAINED = 1 / 6  # of the error, which is all that a turn may leave
 _BETTER_ORDER = 3.0
 _EXACT_PX = 0.3  # no other order is tried when the rays meet this well
-_MOST_SHUFFLED = 5
+_MOST_SHUFFLED = 5  # cameras; among more, only exchanges of two are tried
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,8 @@ class Fit:
 
     def turned(self, usual: float = np.inf) -> bool:
         """Whether a camera has been turned. An earlier, `usual` error in pixels lets a smaller turn show."""
-        if self.error < np.clip(4 * usual, self.pixels(_DOUBTFUL), self.pixels(_BROKEN)) or not self.travels:
+        least = np.clip(4 * usual, self.pixels(_DOUBTFUL), self.tolerance)
+        if self.error < least or not self.travels:
             return False
         misses, turns = self.misses, [cv2.Rodrigues(1e-4 * axis)[0] for axis in np.eye(3)]
         cameras = [
@@ -89,7 +90,7 @@ class Fit:
         ]
         effects = np.column_stack([epipolar_misses(self.first, camera, *self.points) - misses for camera in cameras])
         left = misses - effects @ np.linalg.lstsq(effects, misses)[0]
-        return bool(np.median(np.abs(left)) < _EXPLAINED * self.error)
+        return bool(np.median(np.abs(left)) < min(_EXPLAINED * self.error, self.radius / 4 + 1))
 
     def turned_at(self) -> float | None:
         """The time from which a camera stayed turned, if it was right before."""
@@ -103,8 +104,19 @@ class Fit:
         return float(self.times[change]) if lasts and after.turned(usual) else None
 
     @property
+    def parallax(self) -> float:
+        """The miss in pixels that can come from seeing different sides of the object."""
+        rays = ray_directions(self.first, self.points[0]) - ray_directions(self.second, self.points[1])
+        return self.radius * min(1.25, 2 * float(np.median(np.linalg.norm(rays, axis=1))))
+
+    @property
+    def tolerance(self) -> float:
+        """The largest error in pixels that an imperfect rig is allowed."""
+        return max(self.pixels(_BROKEN), self.parallax)
+
+    @property
     def sound(self) -> bool:
-        return self.error < max(self.pixels(_DOUBTFUL), self.radius / 4)
+        return self.error < max(self.pixels(_DOUBTFUL), self.parallax / 2)
 
     @property
     def hopeless(self) -> bool:
@@ -129,14 +141,15 @@ def best_fit(fits: Sequence[Fit]) -> Fit:
     return min(fits, key=lambda fit: fit.error)
 
 
-def moved_camera(names: Sequence[str], fits: Fits, bad: Sequence[tuple[int, int]], when: str = "") -> str:
-    """The message for pairs of cameras whose rays miss. A camera that is in all of them and in no other is named."""
-    good = {camera for pair in fits.keys() - set(bad) for camera in pair}
-    suspects = sorted({camera for pair in bad for camera in pair} - good) or list(bad[0])
-    return (
-        f"The camera of {' or '.join(names[k] for k in suspects)} was bumped or moved{when or ' after the calibration'}: "
-        "the cameras' rays no longer meet. Calibrate again."
-    )
+def moved_camera(names: Sequence[str], fits: Fits, bad: Sequence[tuple[int, int]], when: str) -> str:
+    """The message for pairs of cameras whose rays miss. A camera that agrees well with a third is cleared."""
+    least = {
+        camera: min(best_fit(own).error for pair, own in fits.items() if camera in pair)
+        for camera in np.unique(bad).tolist()
+    }
+    suspects = [camera for camera, error in least.items() if error > max(least.values()) / _BETTER_ORDER]
+    which = " or ".join(names[k] for k in suspects)
+    return f"The camera of {which} was bumped or moved {when}: the cameras' rays no longer meet. Calibrate again."
 
 
 def check_rig(
@@ -155,21 +168,21 @@ def check_rig(
         ), []
     changes = {pair: [fit.turned_at() for fit in own if fit.travels] for pair, own in fits.items()}
     if bumps := {pair: max(filter(None, times)) for pair, times in changes.items() if times and all(times)}:
-        message = moved_camera(names, fits, list(bumps), f" at about {min(bumps.values()):.1f} s")
+        message = moved_camera(names, fits, list(bumps), f"at about {min(bumps.values()):.1f} s")
         return f"{message} The recording up to then can still be used.", []
     if turned := [pair for pair, fit in best.items() if fit.turned()]:
-        return moved_camera(names, fits, turned), []
+        return moved_camera(names, fits, turned, "after the calibration"), []
     hopeless = [pair for pair, fit in best.items() if fit.hopeless]
     worst = max(best, key=lambda pair: best[pair].error, default=None)
     if worst is None:
         return None, []
     miss = f"The rays of {names[worst[0]]} and {names[worst[1]]} miss each other by {best[worst].error:.1f} px."
-    if len(hopeless) == len(best):
+    if hopeless and not any(fit.sound for fit in best.values()):
         return (
             f"{miss} A camera was bumped, the calibration is of other cameras, or the boxes are on different things. "
             "Check the boxes, or calibrate again."
         ), []
-    return None, [] if best[worst].sound else [f"{miss} A new calibration may make the track more exact."]
+    return None, [] if best[worst].sound else [f"{miss} Check the overlay; a new calibration may be more exact."]
 
 
 def _better_order(
@@ -177,13 +190,13 @@ def _better_order(
 ) -> Sequence[int] | None:
     """The sources in an order that fits the cameras far better than the given one."""
     # Two cameras side by side are nearly symmetric, so a swap shows in a small error. Among more, it does not.
-    bad = [
-        pair
-        for pair, fit in given.items()
-        if fit.behind or fit.error > (_EXACT_PX if len(cameras) == 2 else max(fit.pixels(_BROKEN), fit.radius))
-    ]
-    suspects = [k for k in range(len(cameras)) if 2 * sum(k in p for p in bad) > sum(k in p for p in given)]
-    if not 2 <= len(suspects) <= _MOST_SHUFFLED:
+    count = len(cameras)
+
+    def is_bad(fit: Fit | None) -> bool:
+        return bool(fit and (fit.behind or fit.error > (_EXACT_PX if count == 2 else fit.tolerance)))
+
+    bad = [pair for pair, fit in given.items() if is_bad(fit)]
+    if not bad:
         return None
 
     @cache
@@ -202,10 +215,11 @@ def _better_order(
         telling = old.error > old.pixels(_BROKEN) or old.scatter > 1.5 * new.scatter
         return old.behind or (telling and old.error > _BETTER_ORDER * new.error)
 
-    for shuffled in permutations(suspects):
-        moves = dict(zip(suspects, shuffled, strict=True))
-        order = [moves.get(k, k) for k in range(len(cameras))]
-        if all(improves(given[a, b], refit(a, b, order[a], order[b])) for a, b in bad):
+    worst = int(np.bincount(np.ravel(bad)).argmax())
+    exchanges = ([{worst: other, other: worst}.get(k, k) for k in range(count)] for other in range(count))
+    for order in permutations(range(count)) if count <= _MOST_SHUFFLED else exchanges:
+        mended = all(improves(given[a, b], refit(a, b, order[a], order[b])) for a, b in bad)
+        if mended and not any(is_bad(refit(a, b, order[a], order[b])) for a, b in given.keys() - bad):
             return order
     return None
 

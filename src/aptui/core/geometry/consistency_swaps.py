@@ -10,6 +10,7 @@ from aptui.core.arrays import Floats
 from aptui.core.geometry.consistency import disagreement
 from aptui.core.geometry.rig import Camera
 from aptui.core.geometry.traces import Trace, runs
+from aptui.core.geometry.triangulation import focal_length
 
 _CLEAR_FRAMES = 3  # in a row, before the names count as straight or crossed
 _CLEARER = 4.0  # how many times better the one naming must fit than the other
@@ -46,7 +47,7 @@ def _next_repair(
     times = first[one].times
 
     def misfit(ours: Sequence[Trace], theirs: Sequence[Trace]) -> tuple[Floats, Floats]:
-        """At `times`, the worse miss of the two objects, given their traces in the other camera; and what is natural."""
+        """At `times`, the worse miss of the two objects, given their partners, and what is natural."""
         (a, natural), (b, _) = (
             disagreement(cameras[one], cameras[other], trace, partner[other])
             for trace, partner in ((first[one], ours), (second[one], theirs))
@@ -54,18 +55,25 @@ def _next_repair(
         return np.maximum(a, second[one].column_at(b, times)), natural
 
     (straight, natural), (crossed, _) = misfit(first, second), misfit(second, first)
-    right = runs(crossed > _CLEARER * straight + _UNCLEAR_PX)
-    wrong = runs((straight > _CLEARER * crossed + _UNCLEAR_PX) & (crossed < natural))
+    unclear = _UNCLEAR_PX + 2 * np.max(
+        [row[k].column_at(row[k].sigmas, times) for row in (first, second) for k in pair], 0
+    )
+    right = runs(crossed > _CLEARER * straight + unclear)
+    wrong = runs((straight > _CLEARER * crossed + unclear) & (crossed < natural))
     right, wrong = (times[r[r[:, 1] - r[:, 0] >= _CLEAR_FRAMES] - [0, 1]] for r in (right, wrong))
     if not len(wrong):
         return None
     if not len(right):
         return other, -np.inf, np.inf
-    forwards = right[0, 0] < wrong[0, 0]
-    earlier, later = (right, wrong[0, 0]) if forwards else (wrong, right[0, 0])
-    since = earlier[earlier[:, 1] < later][-1, 1]
-    _, time, camera = max((*_best_exchange(first[k], second[k], since, later), k) for k in pair)
-    return (camera, time, np.inf) if forwards else (camera, -np.inf, time)
+    for start, end in wrong:
+        forwards = right[0, 0] < start
+        if not forwards and (wrong[:, 0][wrong[:, 0] > start] < right[0, 0]).any():
+            continue  # before the first names that agree, the last crossed stretch is mended first
+        since, until = (right[right[:, 1] < start][-1, 1], start) if forwards else (end, right[0, 0])
+        gain, time, camera = max((*_best_exchange(first[k], second[k], since, until), k) for k in pair)
+        if gain * focal_length(cameras[camera]) > -2 * np.median(first[camera].radii):  # or it would tear the paths
+            return (camera, time, np.inf) if forwards else (camera, -np.inf, time)
+    return None
 
 
 def _best_exchange(first: Trace, second: Trace, since: float, until: float) -> tuple[float, float]:

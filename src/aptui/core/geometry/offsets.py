@@ -198,8 +198,10 @@ def _regress(design: Floats, values: Floats, sigmas: Floats) -> tuple[Floats, Fl
         inverse = np.linalg.pinv(weighted.T @ design, hermitian=True)
         coefficients = inverse @ weighted.T @ (values / sigmas)
         residuals = values / sigmas - design @ coefficients
-    # Errors of real rigs last for many frames, so blocks of frames count as the independent samples.
+    # Errors of real rigs last for many frames, which both the blocks and `lasting` allow for.
     block = max(2, int(np.sqrt(len(values))))
     influence = np.add.reduceat(weighted * residuals[:, None], np.arange(0, len(values), block)) @ inverse
-    floor = np.diag(inverse) * (scale / 3) ** 2
+    typical = np.clip(residuals, -scale, scale)
+    lasting = max(1.0, 4 * np.mean(typical**2) / (np.mean(np.diff(typical) ** 2) + 1e-12) - 1)
+    floor = np.diag(inverse) * np.mean(typical**2) * lasting
     return coefficients, np.sqrt(np.maximum(2 * (influence**2).sum(axis=0), floor))

@@ -35,7 +35,7 @@ def discover_objects(frames: Sequence[Sequence[Frame]], rig: Rig | None) -> list
     """The distinctly coloured things that move in each camera's frames, named by colour; it may be none.
 
     A dozen frames a camera, over a few seconds of motion, are enough, and the cameras must stand still. Things are
-    paired across cameras by colour, and look-alikes by the rig's geometry. Skin and black count only if nothing else moves.
+    paired across cameras by colour, and look-alikes by the rig's geometry. Skin and black are a last resort.
     """
     glimpses = [[Glimpse.of(frame) for frame in own[:: 1 + len(own) // _GLIMPSES]] for own in frames]
     by_index = [{frame.index: frame for frame in own} for own in frames]
@@ -130,7 +130,7 @@ def _by_colour(movers: Sequence[Sequence[Mover]]) -> list[dict[int, Mover]]:
         angles = np.array([[hue_angle(*pair) for pair in row] for row in pairs]).reshape(len(own), len(groups))
         unlike = np.array([[is_dull(a) != is_dull(b) for a, b in row] for row in pairs]).reshape(angles.shape)
         costs = np.minimum(angles + unlike * _SAME_HUE / 2, _SAME_HUE)
-        joins = {row: column for row, column in zip(*linear_sum_assignment(costs), strict=True)}
+        joins = dict(zip(*linear_sum_assignment(costs), strict=True))
         for row, mover in enumerate(own):
             if row in joins and costs[row, joins[row]] < _SAME_HUE:
                 groups[joins[row]][camera] = mover

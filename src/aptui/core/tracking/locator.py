@@ -1,8 +1,9 @@
 """Where each object is now, from the detections so far."""
 
 from bisect import bisect_left
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
+from statistics import median
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class Locator:
         self._recent: list[dict[str, deque[Detection]]] = [{} for _ in range(count)]
         self._latest = [-np.inf] * count
         self._checked = -np.inf
-        self._usual_errors: dict[tuple[int, int], float] = {}
+        self._usual_errors: defaultdict[tuple[int, int], deque[float]] = defaultdict(lambda: deque(maxlen=30))
 
     def update(self, camera_index: int, frame_time: float, detections: Mapping[str, Detection]) -> None:
         """Take in one frame of one camera, even if it shows nothing."""
@@ -64,12 +65,15 @@ class Locator:
         self.offsets = [old if new.error is None else new.offset for old, new in zip(self.offsets, clocks, strict=True)]
         fits = pair_fits(rig.cameras, on_one_clock([Clock(offset) for offset in self.offsets], traces))
         best = {pair: fit for pair, own in fits.items() if (fit := best_fit(own)).travels}
-        bad = [pair for pair, fit in best.items() if fit.behind or fit.turned(self._usual_errors.get(pair, np.inf))]
+        bad = [
+            pair for pair, fit in best.items() if fit.behind or fit.turned(median(self._usual_errors[pair] or [np.inf]))
+        ]
         if bad:
-            self.alarm = moved_camera(self._names, fits, bad, " after the calibration, or the cameras are swapped")
+            self.alarm = moved_camera(self._names, fits, bad, "after the calibration, or the cameras are swapped")
         elif sound := {pair: fit.error for pair, fit in best.items() if fit.sound}:
             self.alarm = None
-            self._usual_errors |= {pair: max(error, self._usual_errors.get(pair, 0)) for pair, error in sound.items()}
+            for pair, error in sound.items():
+                self._usual_errors[pair].append(error)
 
     def position(self, name: str, time: float) -> Floats | None:
         """The position at a time on the first camera's clock, or None unless enough cameras see the object."""

@@ -113,8 +113,10 @@ def trace_of(sightings: Sightings, name: str, camera: Camera | None) -> Trace:
     _, times, x, y, areas, sigmas = rows[np.unique(rows[:, 1], return_index=True)[1]].T
     pixels = np.column_stack([x, y])
     points = camera.undistort(pixels) if camera else pixels
-    radii = np.sqrt(areas / np.pi)
-    return Trace(times, pixels, points, np.maximum(sigmas, _LEAST_SIGMA), radii, frame_interval(sightings.frame_times))
+    radii = np.sqrt(np.abs(areas) / np.pi)
+    if len(rows):  # whatever was seen lies on the object, so it cannot be far from its centre
+        sigmas = np.clip(sigmas, _LEAST_SIGMA, max(1.0, np.median(radii) / 4))
+    return Trace(times, pixels, points, sigmas, radii, frame_interval(sightings.frame_times))
 
 
 def frame_interval(frame_times: Floats) -> float:

@@ -25,6 +25,7 @@ from aptui.core.tracking.smoothing import Measurements, smooth
 DERIVED_COLUMNS = ("vx", "vy", "vz", "ax", "ay", "az", "size", "sigma")
 """The extras of a refined track, in its own unit and seconds. `size` is a diameter. Flat tracks have no z columns."""
 
+_DEPTH_LASTS = 0.125  # seconds before and after two cameras see an object, in which one camera is enough
 _BIAS_FRAMES = 61  # an error that lasts this long is the rig's, not the detector's
 
 
@@ -44,15 +45,16 @@ def build_track(
     found = (_evidence(index, traces, rig, method) for index in range(len(traces)))
     evidence = [each for each in found if each is not None]
     views = sum(_sees(trace, own, times).astype(int) for trace, own in zip(traces, frame_times, strict=True))
-    seen = np.asarray(views) >= min(2, len(traces))
+    fixed = np.asarray(views) >= min(2, len(traces))
     unit, axes = rig.unit if rig else "px", "xyz"[:dimensions]
     columns = [f"{kind}{axis}" for kind in "va" for axis in axes] + ["size", "sigma"]
-    if not evidence or not seen.any():
+    if not evidence or not fixed.any():
         nothing = np.empty(0)
         extras = dict.fromkeys(columns, nothing)
-        return Track(name, np.empty(0, np.int64), nothing, np.empty((0, dimensions)), seen[:0], "", unit, extras)
+        return Track(name, np.empty(0, np.int64), nothing, np.empty((0, dimensions)), fixed[:0], "", unit, extras)
 
-    spans = _spans(times[seen], traces[0].interval)
+    seen = (np.asarray(views) > 0) & (np.abs(times[fixed][nearest(times[fixed], times)] - times) <= _DEPTH_LASTS)
+    spans = _spans(times[seen], fixed[seen], traces[0].interval)
     rows = np.flatnonzero(times <= np.append(spans[:, 1], -np.inf)[np.searchsorted(spans[:, 0], times, "right") - 1])
     parts = [each.measurements for each in evidence]
     together = Measurements(
@@ -74,10 +76,11 @@ def _sees(trace: Trace, frame_times: Floats, times: Floats) -> Bools:
     return cast(Bools, (distance <= to_frame + 0.01 * trace.interval) & (distance <= 1.1 * trace.interval))
 
 
-def _spans(seen_times: Floats, interval: float) -> Floats:
-    """The first and last time of each stretch without a long loss, shape (m, 2)."""
-    breaks = np.flatnonzero(np.diff(seen_times) - interval > LONGEST_FILLED_GAP + 0.01 * interval)
-    return np.column_stack([seen_times[np.append(0, breaks + 1)], seen_times[np.append(breaks, -1)]])
+def _spans(seen_times: Floats, fixed: Bools, interval: float) -> Floats:
+    """The first and last fixed time of each stretch without a long loss, shape (m, 2)."""
+    lost = np.diff(seen_times, prepend=seen_times[0]) - interval > LONGEST_FILLED_GAP + 0.01 * interval
+    times, breaks = seen_times[fixed], np.flatnonzero(np.diff(np.cumsum(lost)[fixed]))
+    return np.column_stack([times[np.append(0, breaks + 1)], times[np.append(breaks, -1)]])
 
 
 def _evidence(index: int, traces: Sequence[Trace], rig: Rig | None, method: Triangulation) -> _Evidence | None:
