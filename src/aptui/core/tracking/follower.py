@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from aptui.core.arrays import Image
@@ -19,7 +20,8 @@ _COAST = 0.7  # seconds for which an unseen object is still expected on its cour
 _SURVEY_PERIOD = 0.4  # seconds between looks at the whole picture while the object is in view
 _CELLS_A_RADIUS = 14  # larger objects are read on a coarser grid, so that the cost does not grow with the picture
 _SURVEY_CELLS = (4_000, 40_000)
-_SPECK = 0.04  # of the object's area
+_SPECK = 0.01  # of the object's area
+_PIECE = 0.3
 _MOST_NEWCOMERS = 4
 _MOST_GROWTHS = 3
 _STREAK_GAP = 0.15  # seconds unseen, after which the course is too uncertain to trust a mere tint
@@ -40,6 +42,9 @@ class Candidate(NamedTuple):
     streak: bool = False
 
 
+_COST = attrgetter("cost")
+
+
 class Follower:
     """Each frame calls `candidates`, then `measure` on the one chosen, then `conclude`."""
 
@@ -58,6 +63,7 @@ class Follower:
         self._seen_at = self._surveyed_at = -math.inf
         self._challenger: Blob | None = None
         self._nearby: list[Blob] = []
+        self._hinted: list[Candidate] = []
         self._hint: Box | None = None
         self._pinned = False
         self._position = 0j
@@ -84,26 +90,40 @@ class Follower:
     def scores(self, frame: Frame, window: Window) -> Image:
         return self.colours.table.score(read_planes(frame, window))
 
-    def candidates(self, frame: Frame, clock: float, everywhere: bool = False) -> list[Candidate]:
+    def follow(self, frame: Frame, clock: float) -> Measurement | None:
+        """A whole step, for an object with no rivals for its blobs."""
+        candidates = self.candidates(frame, clock)
+        chosen = candidates[0] if candidates else None
+        found = self.measure(chosen, ()) if chosen else None
+        self.conclude(frame, chosen, found, ())
+        return found
+
+    def candidates(self, frame: Frame, clock: float) -> list[Candidate]:
         """The blobs that may be the object, cheapest first. `clock` only ever rises, even in a backward pass."""
         self._interval = clock - self._clock or self._interval
-        self._clock, self._nearby = clock, []
+        self._clock, self._nearby, self._hinted = clock, [], []
         self.shape.age(self._interval)
         if self._hint and (hinted := self.at_box(frame, self._hint, self._pinned)):
-            return [Candidate(-2 * MISSED, hinted, jumped=True)]
+            self._hinted = [Candidate(-2 * MISSED, hinted, jumped=True)]
+            return self._hinted
         if clock - self._seen_at > _COAST:
             self._filter, self.doubt = None, math.inf
-        found = []
         if self._filter:
             self.expected, self.doubt = self._filter.predict(clock - self._seen_at)
-            self._nearby = self._examine(frame, self.expected, min(2 * self.doubt, 2 * self.shape.radius))
+            # What slid out of sight will come back as a sliver, too thin for the coarse search to notice.
+            widest = (2 if self.shape.was_whole else 10) * self.shape.radius
+            self._nearby = self._examine(frame, self.expected, min(2 * self.doubt, widest))
             found = self._ranked(self._nearby)
-            if found and found[0].cost < _CONVINCING and not everywhere and not self._challenger:
+            if found and found[0].cost < _CONVINCING and not self._challenger:
                 return found
+        return self.widen(frame)
+
+    def widen(self, frame: Frame) -> list[Candidate]:
+        """The candidates, once the whole picture has been searched too."""
         self._nearby += self._newcomers(frame)
-        found = self._ranked(self._nearby)
+        found = self._hinted + self._ranked(self._nearby)
         if self._filter and not (found and found[0].cost < 0):
-            found = sorted(found + self._streaks(frame, self._filter), key=lambda candidate: candidate.cost)
+            found = sorted(found + self._streaks(frame, self._filter), key=_COST)
         return found
 
     def measure(self, chosen: Candidate, taken: Sequence[Blob]) -> Measurement | None:
@@ -114,6 +134,8 @@ class Follower:
         if chosen.jumped:
             shape.restart(blob)
             self.expected, self.doubt = blob.centre, shape.radius
+        if whole := shape.measure_whole(blob):
+            return whole
         fragments = [
             other
             for other in self._nearby
@@ -121,9 +143,11 @@ class Follower:
             and abs(other.centre - blob.centre) < 1.8 * shape.radius
             and not any(claimed.contains(other.centre) for claimed in taken)
         ]
-        return shape.measure(blob, fragments, self.expected, self.doubt + 1, self._interval)
+        return shape.measure_part(blob, fragments, self.expected, self.doubt + 1, self._interval)
 
-    def conclude(self, frame: Frame, chosen: Candidate | None, found: Measurement | None, others: list[Blob]) -> None:
+    def conclude(
+        self, frame: Frame, chosen: Candidate | None, found: Measurement | None, others: Sequence[Blob]
+    ) -> None:
         """Learn from the frame's outcome. `others` are the blobs of the other objects."""
         self.blob = chosen.blob if chosen and found else None
         pinned, self._hint, self._pinned, self._challenger = self._pinned, None, False, None
@@ -134,11 +158,11 @@ class Follower:
                 self._filter = start_filter(self._motion, found.centre, found.sigma, max(self._size))
             self._seen_at, self._position = self._clock, found.centre
             if found.whole and not chosen.jumped:
-                self.colours.learn(frame, chosen.blob)
+                self.colours.learn(frame, chosen.blob, self._clock)
         if self._clock - self._surveyed_at >= _SURVEY_PERIOD:
             self._survey(frame, others, pinned)
 
-    def _survey(self, frame: Frame, others: list[Blob], pinned: bool) -> None:
+    def _survey(self, frame: Frame, others: Sequence[Blob], pinned: bool) -> None:
         """Note the look-alikes, unless it is in doubt whether the right thing is being followed."""
         self._surveyed_at = self._clock
         doubtful = not pinned and self._misfit(self.shape.area) > 1
@@ -164,9 +188,9 @@ class Follower:
                 break
             scores = self.scores(frame, window)
             blobs = find_blobs(scores, window, least, fill)
-            if any(map(self._look_alikes.touch, blobs)):
+            if self._look_alikes.any_standing and any(map(self._look_alikes.touch, blobs)):
                 blobs = find_blobs(self._look_alikes.carve(scores, window), window, least, fill)
-            if not any(window.cuts(blob.low, blob.high, self._size) for blob in blobs):
+            if not [blob for blob in blobs if window.cuts(blob.low, blob.high, self._size)]:
                 break
             reach += complex(radius, radius) * 1.5
         return blobs
@@ -211,7 +235,7 @@ class Follower:
                 cost, jumped = -2 * MISSED, True
             if cost < MISSED and self._allowed(blob) and not (jumped and self._look_alikes.share_of(blob) > 0.5):
                 found.append(Candidate(cost, blob, jumped))
-        return sorted(found, key=lambda candidate: candidate.cost)
+        return sorted(found, key=_COST)
 
     def _costs(self, blob: Blob) -> tuple[float, bool]:
         """The cost of the likelier way for the blob to be the object, and whether that is a jump."""
@@ -220,7 +244,9 @@ class Follower:
             change = abs(math.log(blob.area / self.shape.area))
             # A blob that is part of the object, or holds more than it, has its centre off to one side.
             sigma = self.shape.radius * (0.05 + 0.5 * min(change, 1.5))
-            staying = self._filter.surprise(blob.centre, sigma) - math.log(self._pixels) + 2.5 * change
+            staying = self._filter.surprise(blob.centre, sigma) - math.log(self._pixels) + 2.5 * min(change, 2.5)
+            if blob.area < _PIECE * self.shape.area:  # means little where the picture has stray pixels of the colour
+                staying += math.log1p(self._look_alikes.stray_area / blob.area)
             if staying < _CONVINCING:
                 return staying, False
             if self._look_alikes.moving_area > 0.5 * self.shape.area:

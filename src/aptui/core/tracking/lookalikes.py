@@ -24,36 +24,43 @@ class LookAlikes:
         self._standing: Image = np.zeros((grid.rows, grid.columns), np.uint8)
         self._last_seen = np.full(self._standing.shape, -math.inf)
         self._remembered = self._standing
-        self._any_standing = False
-        self.moving_area = 0.0
-        """Pixels of the colour that were, at the last survey, neither an object nor standing still."""
+        self.any_standing = False
+        self._any_remembered = False
+        self.stray_area = self.moving_area = 0.0
+        """Pixels of the colour that were no object's at the last survey; and those of them that were moving."""
 
     def survey(self, scores: Image, clock: float, objects: Iterable[Blob], trusted: bool) -> None:
         """Take in the scores on the whole grid. New look-alikes are noted only if `objects` is `trusted`."""
-        coloured = (scores > HALF).astype(np.uint8)
+        coloured = (scores > HALF).view(np.uint8)
         for blob in objects:
             fringe = 0.25 * blob.extent + complex(self._grid.step, self._grid.step)
             coloured[self._grid.cells(blob.low - fringe, blob.high + fringe)] = 0
+        count = cv2.countNonZero(coloured)
+        if not count and not self._any_remembered:
+            self._previous, self.stray_area, self.moving_area = coloured, 0.0, 0.0
+            return
         if trusted:
+            self.stray_area = count * self._grid.step**2
             self._standing = coloured & (self._remembered | (coloured if self._previous is None else self._previous))
             self.moving_area = cv2.countNonZero(coloured - self._standing) * self._grid.step**2
             self._previous = coloured
         else:
             self._standing = coloured & self._remembered
-        self._any_standing = bool(self._standing.any())
+        self.any_standing = bool(self._standing.any())
         self._last_seen[self._standing > 0] = clock
         self._remembered = (self._last_seen > clock - _MEMORY).astype(np.uint8)
+        self._any_remembered = bool(self._remembered.any())
 
     def without_known(self, scores: Image) -> Image:
         """Scores on the whole grid, cleared where a look-alike is remembered."""
-        return cast(Image, scores * (1 - cv2.dilate(self._remembered, _FRINGE))) if self._remembered.any() else scores
+        return cast(Image, scores * (1 - cv2.dilate(self._remembered, _FRINGE))) if self._any_remembered else scores
 
     def share_of(self, blob: Blob) -> float:
         """About how much of a blob lies where a look-alike is remembered."""
         return float(self._remembered[self._grid.cells(blob.low, blob.high)].sum()) * self._grid.step**2 / blob.area
 
     def touch(self, blob: Blob) -> bool:
-        return self._any_standing and bool(self._standing[self._grid.cells(blob.low, blob.high)].any())
+        return bool(self._standing[self._grid.cells(blob.low, blob.high)].any())
 
     def carve(self, scores: Image, window: Window) -> Image:
         """A window's scores with the look-alikes cut out, so that they hide the object instead of joining it."""

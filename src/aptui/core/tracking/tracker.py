@@ -13,9 +13,9 @@ from aptui.core.capture.frame import Frame, Source
 from aptui.core.capture.sources import frame_at
 from aptui.core.errors import AptuiError
 from aptui.core.progress import Progress, silent
-from aptui.core.tracking.association import assign, measure_shared, same_blob
+from aptui.core.tracking.association import alike, follow_together
 from aptui.core.tracking.detection import Detection, Sightings
-from aptui.core.tracking.follower import Candidate, Follower
+from aptui.core.tracking.follower import Follower
 from aptui.core.tracking.shape import Measurement
 from aptui.core.vision.blobs import HALF
 from aptui.core.vision.objects import Appearance, ColouredObject, Sample, ViewSettings
@@ -24,7 +24,6 @@ from aptui.core.vision.view import Background, filtered
 
 PLAIN_VIEW = ViewSettings()
 
-_ALIKE = 0.3  # the share of one object's colours that another's table must accept for them to compete for blobs
 _BACKWARD_BYTES = 128 << 20  # of frames held at once, to play a recording backwards
 _PROGRESS_FRAMES = 15
 _SHORTEST_STEP = 1e-4  # seconds, so that a repeated timestamp still moves the filters on
@@ -75,7 +74,10 @@ class CameraTracker:
             frame = self._background.remove(frame, regions)
         found: dict[Follower, Measurement | None] = {}
         for group in self._groups:
-            found |= _follow(group, frame, self._clock)
+            if len(group) == 1:
+                found[group[0]] = group[0].follow(frame, self._clock)
+            else:
+                found |= follow_together(group, frame, self._clock)
         return {
             name: Detection(frame.index, frame.time, seen.centre.real, seen.centre.imag, seen.area, seen.sigma)
             for name, follower in self._followers.items()
@@ -110,38 +112,9 @@ class CameraTracker:
                 if appearance.samples:
                     follower.point_at((start or appearance.samples[-1]).box, surely=start is not None)
                 del self._waiting[name]
-                alike = [group for group in self._groups if any(_alike(follower, other) for other in group)]
-                self._groups = [group for group in self._groups if group not in alike]
-                self._groups.append([*(other for group in alike for other in group), follower])
-
-
-def _alike(one: Follower, other: Follower) -> bool:
-    shares = (a.colours.table.accepted_share(b.colours.inside) for a, b in ((one, other), (other, one)))
-    return max(shares) > _ALIKE
-
-
-def _follow(group: list[Follower], frame: Frame, clock: float) -> dict[Follower, Measurement | None]:
-    """One frame's step for objects that could be taken for each other, usually just one."""
-    options = {follower: follower.candidates(frame, clock) for follower in group}
-    chosen = {follower: candidates[0] for follower, candidates in options.items() if candidates}
-    if len(chosen) > 1 and any(len(_sharing(chosen, pick)) > 1 for pick in chosen.values()):
-        chosen = assign({follower: follower.candidates(frame, clock, everywhere=True) for follower in group})
-    found: dict[Follower, Measurement | None] = {}
-    for follower, pick in chosen.items():
-        if follower in found:
-            continue
-        if len(chosen) > 1 and len(sharers := _sharing(chosen, pick)) > 1:
-            found |= measure_shared(sharers)
-        else:
-            found[follower] = follower.measure(pick, [other.blob for other in chosen.values()])
-    for follower in group:
-        others = [pick.blob for other, pick in chosen.items() if other is not follower]
-        follower.conclude(frame, chosen.get(follower), found.get(follower), others)
-    return found
-
-
-def _sharing(chosen: Mapping[Follower, Candidate], pick: Candidate) -> dict[Follower, Candidate]:
-    return {follower: other for follower, other in chosen.items() if same_blob(pick.blob, other.blob)}
+                rivals = [group for group in self._groups if any(alike(follower, other) for other in group)]
+                self._groups = [group for group in self._groups if group not in rivals]
+                self._groups.append([*(other for group in rivals for other in group), follower])
 
 
 def detect(

@@ -1,18 +1,18 @@
 """A colour model that follows the light without drifting, after Track-Learn-Detect's P-N learning."""
 
-import math
-
 from aptui.core.capture.frame import Frame, YuvEncoding
 from aptui.core.vision.blobs import Blob
 from aptui.core.vision.classifiers import Chart
 from aptui.core.vision.objects import Appearance, LearnedColours
 from aptui.core.vision.palette import Palette
-from aptui.core.vision.sampling import colours_inside, colours_outside
+from aptui.core.vision.sampling import colours_outside, core_colours
+from aptui.core.vision.spaces import chroma
 from aptui.core.vision.table import ColourTable
 
-_PAUSE = 0.25  # seconds between lessons, each of which compiles a table
-_LONGEST_PAUSE = 8.0
-_FADED = 0.04  # a drop in the blob's mean score that calls for a lesson
+_FADED = 0.04  # a drop in the blob's mean score that calls for a look at its colour
+_PAUSE = 0.2  # seconds between such looks
+_SHIFTED = 1.2  # in chart units, a change of colour that calls for a lesson
+_LESSON_SPACING, _LESSONS_AT_ONCE = 3.0, 4  # each compiles a table, so on average they are this many seconds apart
 _RECENT_SHARE = 0.5  # the rest is always the user's sample, so errors cannot add up
 _LEASH = 8.0  # in chart units, how far the recent colours may lie from the sample's
 _KEPT_SHARE = 0.7  # of the user's sample must still be accepted afterwards
@@ -27,20 +27,23 @@ class AdaptingColours:
         self.table = self._compile(self.inside, self._outside)
         self._chart = Chart.around(self.inside, appearance.space)
         self._best_strength = 0.0
-        self._lesson_time, self._pause = -math.inf, _PAUSE
+        self._taught = 0j
+        self._next_look = self._rested_at = 0.0
 
-    def learn(self, frame: Frame, blob: Blob) -> None:
+    def learn(self, frame: Frame, blob: Blob, clock: float) -> None:
         """Take a blob that is surely the whole object as positive, and the rest of its frame as negative."""
         self._best_strength = max(self._best_strength, blob.strength)
-        faded = blob.strength < self._best_strength - _FADED
-        if not faded or not self._appearance.adapt or abs(frame.time - self._lesson_time) < self._pause:
+        if blob.strength > self._best_strength - _FADED or clock < self._next_look or not self._appearance.adapt:
             return
-        self._lesson_time = frame.time
-        # Lessons that keep being needed are not helping, so they become rarer.
-        self._pause = min(1.5 * self._pause, _LONGEST_PAUSE)
-        recent = colours_inside(frame, blob)
-        if abs(recent.shares @ self._chart.locate(recent)) > _LEASH:
+        self._next_look = clock + _PAUSE
+        core = core_colours(frame, blob)
+        [place] = self._chart.place(chroma(core.mean(axis=0, keepdims=True), self._chart.space))
+        # Blur and distance soften a blob too, but leave the colour of its core alone.
+        if abs(place - self._taught) < _SHIFTED or abs(place) > _LEASH:
             return
+        self._rested_at = max(self._rested_at, clock) + _LESSON_SPACING
+        self._next_look = max(self._next_look, self._rested_at - _LESSONS_AT_ONCE * _LESSON_SPACING)
+        self._taught, recent = complex(place), Palette.of(core)
         inside = self.inside.blend(recent, _RECENT_SHARE)
         around = colours_outside(frame, blob.low, blob.high, inside)
         table = self._compile(inside, self._outside.blend(around, _RECENT_SHARE, focus=inside.mean))

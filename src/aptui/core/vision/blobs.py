@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, cast
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -13,10 +13,11 @@ from aptui.core.vision.patches import Window
 Fill = Literal["holes", "hull", "none"]
 
 HALF = 127  # the score above which a pixel belongs to the object
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _MOST_BLOBS = 12  # the largest are kept, which bounds the work on a speckled picture
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Blob:
     """One region, measured in the picture's pixels, with each pixel weighted by how much of it is object.
 
@@ -52,6 +53,11 @@ class Blob:
         xx, xy, yy = self.spread
         return self.area / (4 * math.pi * math.sqrt(xx * yy - xy * xy))
 
+    @property
+    def softness(self) -> float:
+        """How wide the edge is, in rough units that do not depend on the size."""
+        return (1 - self.strength) * math.sqrt(self.area) / self.window.step
+
     def contains(self, point: complex, margin: float = 0.0) -> bool:
         """Whether the point is within `margin` of the bounding box."""
         return (
@@ -62,39 +68,41 @@ class Blob:
 
 def find_blobs(scores: Image, window: Window, least_area: float, fill: Fill = "holes") -> list[Blob]:
     """The regions of at least `least_area` pixels in a window's scores."""
-    mask = cast(Image, cv2.threshold(scores, HALF, 255, cv2.THRESH_BINARY)[1])
-    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    if len(contours) > _MOST_BLOBS:
-        contours = sorted(contours, key=cv2.contourArea)[-_MOST_BLOBS:]
-    origin, step = window.origin, window.step
+    mask = cv2.threshold(scores, HALF, 255, cv2.THRESH_BINARY)[1]
+    contours = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    # One region with no holes is the usual case, and then the mask is already its own.
+    alone = len(contours) == 1 and fill != "hull"
+    if len(contours) > 1:
+        outer = [contour for contour in contours if cv2.contourArea(contour, oriented=True) <= 0]
+        contours = sorted(outer, key=cv2.contourArea)[-_MOST_BLOBS:]
+    window_left, window_top, _, _, step = window
     blobs = []
     for contour in contours:
         left, top, width, height = cv2.boundingRect(contour)
         if width * height * step * step < least_area:
             continue
         # One more cell all round holds the faint side of the edge.
-        column, row = max(left - 1, 0), max(top - 1, 0)
-        part = scores[row : top + height + 1, column : left + width + 1]
-        region = np.zeros(part.shape, np.uint8)
-        outline = cv2.convexHull(contour) if fill == "hull" else contour
-        cv2.drawContours(region, [outline], 0, 255, cv2.FILLED, offset=(-column, -row))
-        weights = cv2.min(part, cv2.dilate(region, _NEIGHBOURS))
-        if fill != "none":
-            weights = cv2.max(weights, cv2.erode(region, _NEIGHBOURS, borderValue=0))
-        corner = origin + complex(left - 0.5, top - 0.5) * step
+        column, row = left and left - 1, top and top - 1
+        cells = slice(row, top + height + 1), slice(column, left + width + 1)
+        part, region = scores[cells], mask[cells]
+        if not alone:
+            outline = cv2.convexHull(contour) if fill == "hull" else contour
+            region = cv2.drawContours(np.zeros_like(part), [outline], 0, 255, cv2.FILLED, offset=(-column, -row))
+        weights = part & cv2.dilate(region, _NEIGHBOURS)
+        if not alone and fill != "none":
+            weights |= cv2.erode(region, _NEIGHBOURS, borderValue=0) & ~mask[cells]
+        rows, columns = part.shape
+        low = complex(window_left + left * step - 0.5, window_top + top * step - 0.5)
         blob = _measure(
-            cast(Image, weights),
-            Window(window.left + column * step, window.top + row * step, part.shape[1], part.shape[0], step),
-            cv2.mean(part, region)[0] / 255,
-            corner,
-            corner + complex(width, height) * step,
+            weights,
+            Window(window_left + column * step, window_top + row * step, columns, rows, step),
+            cv2.mean(weights, region)[0] / 255,
+            low,
+            low + complex(width * step, height * step),
         )
         if blob.area >= least_area:
             blobs.append(blob)
     return blobs
-
-
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 def _measure(weights: Image, window: Window, strength: float, low: complex, high: complex) -> Blob:

@@ -21,9 +21,10 @@ class Window(NamedTuple):
     @classmethod
     def around(cls, centre: complex, reach: complex, step: int, size: Size) -> Self | None:
         """The part of the picture within `reach`, as x + iy, of `centre`; None if there is next to none."""
-        left, top = max(0, int(centre.real - reach.real)) & ~1, max(0, int(centre.imag - reach.imag)) & ~1
-        columns = (min(size[0], int(centre.real + reach.real) + step) - left) // step
-        rows = (min(size[1], int(centre.imag + reach.imag) + step) - top) // step
+        low, high = centre - reach, centre + reach
+        left, top = int(low.real) & ~1 if low.real > 0 else 0, int(low.imag) & ~1 if low.imag > 0 else 0
+        columns = (min(size[0], int(high.real) + step) - left) // step
+        rows = (min(size[1], int(high.imag) + step) - top) // step
         return cls(left, top, columns, rows, step) if columns > 1 and rows > 1 else None
 
     @classmethod
@@ -63,11 +64,9 @@ def read_planes(frame: Frame, window: Window) -> list[Image]:
     right, bottom = left + columns * step, top + rows * step
     y = cv2.resize(frame.y[top:bottom, left:right], (columns, rows))
     half = slice(top >> 1, bottom >> 1), slice(left >> 1, right >> 1)
-    if step == 2:
-        return [cast(Image, y), frame.u[half], frame.v[half]]
-    return cast(
-        list[Image], [y, cv2.resize(frame.u[half], (columns, rows)), cv2.resize(frame.v[half], (columns, rows))]
-    )
+    u, v = frame.u[half], frame.v[half]
+    planes = [y, u, v] if step == 2 else [y, cv2.resize(u, (columns, rows)), cv2.resize(v, (columns, rows))]
+    return cast("list[Image]", planes)
 
 
 def read_colours(frame: Frame, window: Window) -> Floats:

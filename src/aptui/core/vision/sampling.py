@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from aptui.core.arrays import Floats
 from aptui.core.capture.frame import Frame
 from aptui.core.vision.blobs import HALF, Blob, find_blobs
 from aptui.core.vision.palette import Palette
@@ -34,14 +35,14 @@ def sample_colours(frame: Frame, box: tuple[int, int, int, int]) -> tuple[Palett
     if not votes.any():
         return boxed, outside, float(width * height)
     [blob] = find_blobs(scores * (labels == votes.argmax() + 1), window, 0)
-    inside = boxed.blend(colours_inside(frame, blob), 0.5) if blob.solidity > _COMPACT else boxed
+    inside = boxed.blend(Palette.of(core_colours(frame, blob)), 0.5) if blob.solidity > _COMPACT else boxed
     return inside, colours_outside(frame, blob.low, blob.high, inside), blob.area
 
 
-def colours_inside(frame: Frame, blob: Blob) -> Palette:
-    """The colours of a blob's core, away from the edge where they mix with the background's."""
-    depth = cv2.distanceTransform(np.pad(blob.weights > HALF, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    return Palette.of(read_colours(frame, blob.window)[depth > 0.3 * depth.max()])
+def core_colours(frame: Frame, blob: Blob) -> Floats:
+    """The colours of a blob's core, shape (n, 3), away from the edge where they mix with the background's."""
+    depth = cv2.distanceTransform((blob.weights > HALF).astype(np.uint8), cv2.DIST_L2, 3)
+    return read_colours(frame, blob.window)[depth >= 0.3 * depth.max()]
 
 
 def colours_outside(frame: Frame, low: complex, high: complex, inside: Palette) -> Palette:
