@@ -17,7 +17,8 @@ def played(locator, sightings):
     )
     for time, camera, index in frames:
         rows = sightings[-camera].detections["a"]
-        locator.update(-camera, time, {"a": Detection(*row) for row in rows[rows[:, 0] == index]})
+        rows = rows[rows[:, 0] == index]
+        locator.update(-camera, time, {"a": Detection(*rows[0])} if len(rows) else {})
         if camera == 0:
             yield time
 

@@ -114,9 +114,7 @@ def trace_of(sightings: Sightings, name: str, camera: Camera | None) -> Trace:
     pixels = np.column_stack([x, y])
     points = camera.undistort(pixels) if camera else pixels
     radii = np.sqrt(np.abs(areas) / np.pi)
-    if len(rows):  # whatever was seen lies on the object, so it cannot be far from its centre
-        sigmas = np.clip(sigmas, _LEAST_SIGMA, max(1.0, np.median(radii) / 4))
-    return Trace(times, pixels, points, sigmas, radii, frame_interval(sightings.frame_times))
+    return Trace(times, pixels, points, np.maximum(sigmas, _LEAST_SIGMA), radii, frame_interval(sightings.frame_times))
 
 
 def frame_interval(frame_times: Floats) -> float:

@@ -20,11 +20,11 @@ from aptui.core.arrays import Floats, Ints
 _BASIS = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6  # powers by coefficients
 _JERK = np.array([-1.0, 3.0, -3.0, 1.0])
 _SLOPE = np.array([[-1.0, 1.0, 0.0, 0.0], [0.0, -1.0, 1.0, 0.0], [0.0, 0.0, -1.0, 1.0]])
-_ROUNDS = 8
-_REWEIGHED_ROUNDS = (0, 4, 6)  # the costly part; outliers are judged late, once a bounce no longer looks like one
+_ROUNDS = 10
+_REWEIGHED_ROUNDS = (0, 5, 8)  # the costly part; outliers are judged late, once a bounce no longer looks like one
 _AGILITY_RANGE = (1e-6, 1e8)  # the jerk's variance over a measurement's: from a mean of 30 frames to no smoothing
-_NEIGHBOURS = np.hanning(11)[1:-1]
-_AGILITY_WINDOW = _NEIGHBOURS
+_NEIGHBOURS = np.hanning(11)[1:-1] / np.hanning(11).sum()  # the knots over which the jerk's variance is pooled
+_FIRST_AGILITY = 100.0  # too little smoothing at first, or a bounce would pass for noise
 _STIFFNESS = 1e-7  # a trace of a penalty on speed, which settles a stretch of only one or two frames
 _LEAST_NOISE = 0.2  # of what the measurements claim
 _OUTLIER = 4.0  # standard errors, beyond which a measurement's pull stops growing
@@ -111,7 +111,10 @@ def _fit(knots: _Knots, measurements: Measurements) -> tuple[Floats, Floats]:
     strengths = _strengths(knots, first, information)
     typical = float(np.median(strengths[strengths[:, -1] > 0, -1]))
     slack = _penalty(knots.joined * _STIFFNESS * typical, _SLOPE.T @ _SLOPE, dimensions)
-    agility, trust, noise = np.full(knots.count - 3, 1 / typical), np.ones(len(first)), 1.0
+    agility, trust, noise = np.full(knots.count - 3, _FIRST_AGILITY / typical), np.ones(len(first)), 1.0
+    # The noise that is found applies to ordinary measurements. One that owns to a far larger error is believed.
+    claims = np.trace(information, axis1=1, axis2=2)
+    ordinary = np.minimum(1, claims / np.median(claims))
     for turn in range(_ROUNDS):
         if turn in _REWEIGHED_ROUNDS:
             band, target = _normal_equations(knots, first, weights, information, pull, trust)
@@ -120,31 +123,29 @@ def _fit(knots: _Knots, measurements: Measurements) -> tuple[Floats, Floats]:
         coefficients = cho_solve_banded((factor, True), target, check_finite=False).reshape(-1, dimensions)
 
         errors = ((np.einsum("nkd,nd->nk", design, _evaluate(coefficients, first, weights)) - values) ** 2).sum(axis=1)
+        relative = noise / (1 + (noise - 1) * ordinary)
+        errors *= relative
         freedom = knots.joined * np.interp(np.log(agility[:, None] * strengths + 1e-300), *_freedom_table()).sum(axis=1)
         spare = values.size - freedom.sum() - 3 * dimensions * len(knots.spans)
         if spare > 1:
             capped = np.minimum(errors, 2 * _OUTLIER**2 * (np.median(errors) + _LEAST_NOISE**2))
             noise = max(float(capped.sum()) / spare, _LEAST_NOISE**2)
-        trust = 1 / np.maximum(1, errors / (noise * _OUTLIER**2))
+        trust = relative / np.maximum(1, errors / (noise * _OUTLIER**2))
         jerks = knots.joined * (np.diff(coefficients, 3, axis=0) ** 2).sum(axis=1)
-        agility = (_pooled(jerks, _AGILITY_WINDOW) / noise + 1e-6 * agility) / (
-            _pooled(freedom, _AGILITY_WINDOW) + 1e-6
-        )
+        agility = (_pooled(jerks) / noise + 1e-6 * agility) / (_pooled(freedom) + 1e-6)
         agility = np.clip(agility * typical, *_AGILITY_RANGE) / typical
     return coefficients, precision / noise
 
 
-def _pooled(values: Floats, window: Floats) -> Floats:
-    reach = len(window) // 2
-    return np.convolve(values, window / window.sum())[reach:-reach]
+def _pooled(values: Floats) -> Floats:
+    reach = len(_NEIGHBOURS) // 2
+    return np.convolve(values, _NEIGHBOURS)[reach:-reach]
 
 
 def _strengths(knots: _Knots, first: Ints, information: Floats) -> Floats:
     """How well the position is measured round each piece, along its principal axes: shape (pieces, d)."""
     entries = information.reshape(len(first), -1).T
-    local = np.array(
-        [_pooled(np.bincount(first, entry, knots.count - 3).astype(np.float64), _NEIGHBOURS) for entry in entries]
-    )
+    local = np.array([_pooled(np.bincount(first, entry, knots.count - 3).astype(np.float64)) for entry in entries])
     return np.maximum(np.linalg.eigvalsh(local.T.reshape(-1, *information.shape[1:])), 0)
 
 
