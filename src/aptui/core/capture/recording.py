@@ -28,9 +28,10 @@ class VideoRecorder:
 
     Times are kept from the first frame written: to 11 microseconds, or to a millisecond in .mkv. `crf` is
     x264's quality scale, where 0 is lossless; the default hides the loss below a webcam's noise.
+    `preset` is x264's too: "ultrafast" trades a larger file for less work.
     """
 
-    def __init__(self, path: AnyPath, size: Size, rate: float, crf: int = 17) -> None:
+    def __init__(self, path: AnyPath, size: Size, rate: float, crf: int = 17, preset: str = "superfast") -> None:
         self.path = Path(path)
         options = _CONTAINER_OPTIONS.get(self.path.suffix.lower())
         if options is None:
@@ -46,7 +47,7 @@ class VideoRecorder:
                 f"file:{self.path.absolute()}", "w", container_options={**options, "flush_packets": "1"}
             )
         # With no frames held back in the encoder, all that was written is in the file.
-        encoder = {"crf": str(crf), "preset": "superfast", "tune": "zerolatency"}
+        encoder = {"crf": str(crf), "preset": preset, "tune": "zerolatency"}
         self._stream = self._container.add_stream("libx264", Fraction(rate).limit_denominator(1001), encoder)
         codec = self._stream.codec_context
         codec.width, codec.height = size

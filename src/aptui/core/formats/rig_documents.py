@@ -1,10 +1,12 @@
 """Calibration files of every syntax, read into nested dictionaries."""
 
+import json
 import re
 import tarfile
 import tomllib
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -53,8 +55,12 @@ def _parse(text: str, suffix: str) -> list[Document]:
         documents = _ost(text)
     elif suffix == ".toml" or re.search(r"^matrix *= *\[", text, re.MULTILINE):
         documents = [tomllib.loads(text)]
+    elif suffix in (".txt", ".ini") and not text.startswith("%YAML"):
+        documents = []
     else:
-        # OpenCV's "%YAML:1.0" is not YAML. The base loader ignores tags, and reads JSON as well.
+        with suppress(json.JSONDecodeError):  # OpenCV's JSON is not always valid, but it is valid YAML
+            return [document] if isinstance(document := json.loads(text), dict) else []
+        # OpenCV's "%YAML:1.0" is not YAML. The base loader ignores its tags.
         plain = re.sub(r"^%YAML.*", "", text, flags=re.MULTILINE).replace("\t", " ")
         documents = list(yaml.load_all(plain, yaml.BaseLoader))
     return [document for document in documents if isinstance(document, dict)]

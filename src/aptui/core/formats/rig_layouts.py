@@ -100,7 +100,7 @@ def opencv(documents: Sequence[Document]) -> Rig | None:
     for part in map(_plain_keys, documents):
         for key in part.keys() & document.keys():
             if re.fullmatch(r"[mk][12]?|cameramatrix[12]?|mtx|r|t", key) and not np.array_equal(
-                *(numbers(each[key], key, 3, 9) for each in (part, document))
+                numbers(part[key], key, 3, 9), numbers(document[key], key, 3, 9)
             ):
                 raise ValueError(f"its files give different values for {key}")
         document |= part

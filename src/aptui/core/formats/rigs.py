@@ -16,11 +16,21 @@ from aptui.core.geometry.rig import MOST_CAMERAS, Rig
 
 _OPENCV_SUFFIXES = (".yml", ".yaml", ".xml", ".json")
 _MOST_FILES = 200
-"""In a folder that is searched for a calibration."""
+"""A folder with more such files than this is not searched: it holds data, not a calibration."""
 
 
 def read_rig(path: AnyPath) -> Rig:
     """The rig in a file, or in a folder that holds one calibration, whole or split over several files."""
+    rig = find_rig(path)
+    if rig is None:
+        raise AptuiError(
+            f"{path} holds no calibration. Give one from `aptui calibrate`, OpenCV, ROS, Kalibr or Anipose."
+        )
+    return rig
+
+
+def find_rig(path: AnyPath) -> Rig | None:
+    """As `read_rig`, but None for a sound file or folder that holds something else."""
     path = Path(path)
     try:
         rig = _read_folder(path) if path.is_dir() else _interpret(read_documents(path))
@@ -28,10 +38,6 @@ def read_rig(path: AnyPath) -> Rig:
             _check(rig)
     except ValueError as error:
         raise AptuiError(f"Cannot use the calibration {path}: {error}. Correct it, or calibrate again.") from error
-    if rig is None:
-        raise AptuiError(
-            f"{path} holds no calibration. Give one from `aptui calibrate`, OpenCV, ROS, Kalibr or Anipose."
-        )
     return rig
 
 
@@ -43,7 +49,7 @@ def _interpret(documents: Sequence[Document]) -> Rig | None:
 def _read_folder(folder: Path) -> Rig | None:
     files = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in SUFFIXES and path.is_file())
     if len(files) > _MOST_FILES:
-        raise AptuiError(f"{folder} has too many files to search for a calibration. Give the file itself.")
+        return None
     whole: dict[str, Rig] = {}
     parts: list[Document] = []
     failures = []

@@ -42,7 +42,7 @@ def _detector(*dictionaries: int) -> cv2.aruco.ArucoDetector:
 def _outlines(grey: Image, dictionary: int) -> dict[int, Floats]:
     """The four corners of each marker, by its id. An id that is found twice is left out."""
     outlines, found, _ = _detector(dictionary).detectMarkers(grey)
-    ids = np.ravel(found).tolist() if len(outlines) else []
+    ids = [int(n) for n in np.ravel(found)] if len(outlines) else []
     return {
         n: outline.reshape(4, 2).astype(float) for n, outline in zip(ids, outlines, strict=True) if ids.count(n) == 1
     }

@@ -50,7 +50,7 @@ def board_pose(camera: Camera, board: Board, corners: Floats) -> Pose:
     seen = ~np.isnan(corners[:, 0])
     points, rays = board.points[seen] / board.square, camera.undistort(corners[seen])
     _, turn, shift = cv2.solvePnP(points, rays, np.eye(3), None, flags=cv2.SOLVEPNP_SQPNP)
-    return Pose(cast(Floats, cv2.Rodrigues(turn)[0]), shift.ravel() * board.square)
+    return Pose(cast(Floats, cv2.Rodrigues(turn)[0]), cast(Floats, shift.ravel() * board.square))
 
 
 def traits(pose: Pose) -> Floats:

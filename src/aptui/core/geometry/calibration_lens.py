@@ -82,7 +82,7 @@ class BoardPath:
         own = self.views.times
         after = np.searchsorted(own, times - _SAME_MOMENT)
         on_a_view = np.abs(own[np.minimum(after, len(own) - 1)] - times) <= _SAME_MOMENT
-        return cast(Bools, on_a_view | np.pad(self.joined, 1)[after])
+        return on_a_view | np.pad(self.joined, 1)[after]
 
     def at(self, time: float) -> tuple[Floats, Floats] | None:
         """The corners and their velocities at any time, from a parabola through the nearest views."""

@@ -100,7 +100,7 @@ def _likely_offsets(first: BoardPath, second: BoardPath) -> list[float]:
     explained = 2 * (stretch[:, 0] + stretch[:, 1] + np.sign(np.linalg.det(cross)) * stretch[:, 2])
     residual = np.where(count > _LEAST_OVERLAP * count.max(), (spread - explained) / count, np.inf)
     offsets = (np.arange(length) - len(ours)) * _TICK + second.views.times[0] - first.views.times[0]
-    best = []
+    best: list[float] = []
     while len(best) < _CANDIDATES and np.isfinite(residual).any():
         best.append(float(offsets[residual.argmin()]))
         residual[np.abs(offsets - best[-1]) < 0.5] = np.inf

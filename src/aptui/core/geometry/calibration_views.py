@@ -19,7 +19,7 @@ from aptui.core.geometry.board_poses import ALIKE, board_pose, tilt_range, trait
 from aptui.core.geometry.rig import MOST_CAMERAS
 
 COVERAGE_GRID = (16, 12)
-ENOUGH_VIEWS, ENOUGH_SHARED, ENOUGH_TILT, ENOUGH_COVERAGE = 20, 10, 45.0, 0.5
+ENOUGH_VIEWS, ENOUGH_SHARED, ENOUGH_TILT, ENOUGH_COVERAGE = 20, 10, 45.0, 0.4
 
 _SEARCH_INTERVAL = 0.3
 """Seconds between searches of the whole picture while the board is lost."""
