@@ -21,7 +21,7 @@ def alike(one: Follower, other: Follower) -> bool:
     return max(shares) > _ALIKE
 
 
-def follow_together(group: Sequence[Follower], frame: Frame, clock: float) -> dict[Follower, Measurement | None]:
+def follow_together(group: Sequence[Follower], frame: Frame, clock: float) -> None:
     """One frame's step for objects that look alike."""
     options = {follower: follower.candidates(frame, clock) for follower in group}
     chosen = {follower: candidates[0] for follower, candidates in options.items() if candidates}
@@ -36,7 +36,6 @@ def follow_together(group: Sequence[Follower], frame: Frame, clock: float) -> di
     for follower in group:
         others = [pick.blob for other, pick in chosen.items() if other is not follower]
         follower.conclude(frame, chosen.get(follower), found.get(follower), others)
-    return found
 
 
 def _sharing(chosen: Mapping[Follower, Candidate], pick: Candidate) -> dict[Follower, Candidate]:

@@ -13,6 +13,7 @@ from aptui.core.vision.objects import MotionFilter
 
 _FIRST_SPEED, _FIRST_ACCELERATION = 0.6, 4.0  # standard deviations for an object that has just been found
 _MODEL_SECONDS = 0.3  # how long one kind of motion usually lasts
+_NEGLIGIBLE = 1e-3
 _PARTICLES = 400
 
 
@@ -68,11 +69,13 @@ class KalmanMixture:
     """
 
     def __init__(self, models: tuple[MotionModel, ...], position: complex, sigma: float, picture_width: float) -> None:
-        self._models, self._scale = models, picture_width**2
+        scale = picture_width**2
+        self._models = [(push * scale, jerk * scale, turns, share) for push, jerk, turns, share in models]
         self._weights = [model.share for model in models]
         self._mean = position, 0j, 0j
-        self._covariance = sigma**2, 0.0, 0.0, _FIRST_SPEED**2 * self._scale, 0.0, _FIRST_ACCELERATION**2 * self._scale
-        self._predictions: list[tuple[float, complex, complex, complex, float, float, float, float, float, float]] = []
+        self._covariance = sigma**2, 0.0, 0.0, _FIRST_SPEED**2 * scale, 0.0, _FIRST_ACCELERATION**2 * scale
+        self._predictions: list[tuple[float, complex, float, complex, complex, float, float, float, float, float]] = []
+        self.predict(0.0)
 
     @property
     def velocity(self) -> complex:
@@ -80,65 +83,65 @@ class KalmanMixture:
 
     def predict(self, elapsed: float) -> tuple[complex, float]:
         t, half = elapsed, elapsed * elapsed / 2
+        t3, t4, t5 = t * t * t / 3, half * half / 2, t * half * half / 5
+        (p, v, a), (pp, pv, pa, vv, va, aa) = self._mean, self._covariance
+        p, pp, pv, pa = p + v * t, pp + t * (2 * pv + t * vv), pv + t * vv, pa + t * va
+        gliding = p, pp, v, 0j, pv, 0.0, vv, 0.0, 0.0
+        pp += half * (2 * pa + half * aa)
+        pv, pa = pv + half * va + t * (pa + half * aa), pa + half * aa
+        accelerating = p + a * half, pp, v + a * t, a, pv, pa, vv + t * (2 * va + t * aa), va + t * aa, aa
         kept = math.exp(-t / _MODEL_SECONDS)
-        self._predictions = []
+        self._predictions = predictions = []
         expected, variance = 0j, 0.0
-        for (push, jerk, accelerates, share), weight in zip(self._models, self._weights, strict=True):
-            (p, v, a), (pp, pv, pa, vv, va, aa) = self._mean, self._covariance
-            if not accelerates:
-                a, pa, va, aa = 0j, 0.0, 0.0, 0.0
-            push, jerk = push * self._scale * t, jerk * self._scale * t
-            weight = kept * weight + (1 - kept) * share
-            p += v * t + a * half
-            new_pa, moved_pv = pa + t * va + half * aa, pv + t * vv + half * va
-            pp += t * (pv + moved_pv) + half * (pa + new_pa) + push * t * t / 3 + jerk * half * half / 5
-            pv = moved_pv + t * new_pa + push * t / 2 + jerk * t * half / 4
-            vv += t * (2 * va + t * aa) + push + jerk * t * t / 3
-            va += t * aa + jerk * t / 2
-            self._predictions.append((weight, p, v + a * t, a, pp, pv, new_pa + jerk * half / 3, vv, va, aa + jerk))
+        for index, (push, jerk, accelerates, share) in enumerate(self._models):
+            p, pp, v, a, pv, pa, vv, va, aa = accelerating if accelerates else gliding
+            if push:
+                pp, pv, vv = pp + push * t3, pv + push * half, vv + push * t
+            if jerk:
+                pp, pv, pa = pp + jerk * t5, pv + jerk * t4, pa + jerk * t3 / 2
+                vv, va, aa = vv + jerk * t3, va + jerk * half, aa + jerk * t
+            weight = share + kept * (self._weights[index] - share)
+            predictions.append((weight, p, pp, v, a, pv, pa, vv, va, aa))
             expected += weight * p
             variance += weight * pp
         return expected, math.sqrt(variance)
 
-    def _likelihoods(self, point: complex, sigma: float) -> list[float]:
-        return [
-            each[0] * math.exp(-0.5 * abs(point - each[1]) ** 2 / (total := each[4] + sigma * sigma)) / total
-            + 1e-300 * each[4]  # beyond every model's reach, the loosest takes over
-            for each in self._predictions
-        ]
-
     def surprise(self, point: complex, sigma: float) -> float:
-        return -math.log(sum(self._likelihoods(point, sigma)) / math.tau)
+        return -math.log(sum(self._likelihoods(point, sigma * sigma)) / math.tau)
 
     def correct(self, point: complex, sigma: float) -> None:
-        likelihoods = self._likelihoods(point, sigma)
-        total = sum(likelihoods)
-        self._weights = [likelihood / total for likelihood in likelihoods]
+        noise = sigma * sigma
+        self._weights = weights = self._likelihoods(point, noise)
+        total = sum(weights)
         mp = mv = ma = 0j
-        cpp = cpv = cpa = cvv = cva = caa = 0.0
-        for weight, (_, p, v, a, pp, pv, pa, vv, va, aa) in zip(self._weights, self._predictions, strict=True):
-            inverse = 1 / (pp + sigma * sigma)
-            step = (point - p) * inverse
-            p, v, a = p - point + pp * step, v + pv * step, a + pa * step
-            mp, mv, ma = mp + weight * p, mv + weight * v, ma + weight * a
-            # Second moments, so that the models' disagreement widens the merged Gaussian.
-            p_, v_ = p.conjugate() / 2, v.conjugate() / 2
-            cpp += weight * (pp - pp * pp * inverse + (p_ * p).real)
-            cpv += weight * (pv - pp * pv * inverse + (p_ * v).real)
-            cpa += weight * (pa - pp * pa * inverse + (p_ * a).real)
-            cvv += weight * (vv - pv * pv * inverse + (v_ * v).real)
-            cva += weight * (va - pv * pa * inverse + (v_ * a).real)
-            caa += weight * (aa - pa * pa * inverse + abs(a) ** 2 / 2)
-        p_, v_ = mp.conjugate() / 2, mv.conjugate() / 2
-        self._mean = point + mp, mv, ma
-        self._covariance = (
-            cpp - (p_ * mp).real,
-            cpv - (p_ * mv).real,
-            cpa - (p_ * ma).real,
-            cvv - (v_ * mv).real,
-            cva - (v_ * ma).real,
-            caa - abs(ma) ** 2 / 2,
-        )
+        cpp = cpv = cpa = cvv = cva = caa = merged = 0.0
+        for index, (_, p, pp, v, a, pv, pa, vv, va, aa) in enumerate(self._predictions):
+            weights[index] = weight = weights[index] / total
+            if weight < _NEGLIGIBLE:
+                continue
+            inverse = 1 / (pp + noise)
+            step, left = (point - p) * inverse, noise * inverse
+            dp, dv, da = p + pp * step - mp, v + pv * step - mv, a + pa * step - ma
+            cpp, cpv, cpa = cpp + weight * pp * left, cpv + weight * pv * left, cpa + weight * pa * left
+            cvv += weight * (vv - pv * pv * inverse)
+            cva += weight * (va - pv * pa * inverse)
+            caa += weight * (aa - pa * pa * inverse)
+            share = weight / (merged + weight)
+            mp, mv, ma = mp + share * dp, mv + share * dv, ma + share * da
+            if merged:
+                # The models' disagreement widens the merged Gaussian; they hardly disagree on the position.
+                gap = merged * share / 2
+                cpp, cvv, caa = cpp + gap * abs(dp) ** 2, cvv + gap * abs(dv) ** 2, caa + gap * abs(da) ** 2
+                cva += gap * (dv * da.conjugate()).real
+            merged += weight
+        self._mean, self._covariance = (mp, mv, ma), (cpp, cpv, cpa, cvv, cva, caa)
+
+    def _likelihoods(self, point: complex, noise: float) -> list[float]:
+        return [
+            each[0] * math.exp(-0.5 * abs(point - each[1]) ** 2 / (total := each[2] + noise)) / total
+            + 1e-300 * total  # beyond every model's reach, the loosest takes over
+            for each in self._predictions
+        ]
 
 
 class ParticleFilter:

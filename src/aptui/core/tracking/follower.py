@@ -17,9 +17,9 @@ from aptui.core.vision.patches import Window, read_planes
 from aptui.core.vision.streaks import find_streaks
 
 _COAST = 0.7  # seconds for which an unseen object is still expected on its course
-_SURVEY_PERIOD = 0.4  # seconds between looks at the whole picture while the object is in view
+_SURVEY_PERIOD = 0.5  # seconds between looks at the whole picture while the object is in view
 _CELLS_A_RADIUS = 14  # larger objects are read on a coarser grid, so that the cost does not grow with the picture
-_SURVEY_CELLS = (4_000, 40_000)
+_SURVEY_CELLS = (3_000, 40_000)
 _SPECK = 0.01  # of the object's area
 _PIECE = 0.3
 _MOST_NEWCOMERS = 4
@@ -68,8 +68,9 @@ class Follower:
         self._pinned = False
         self._position = 0j
         self.expected, self.doubt = 0j, math.inf
-        self.blob: Blob | None = None
-        """The object's blob in the latest frame, if it was seen."""
+        self._blob: Blob | None = None
+        self.found: Measurement | None = None
+        """The object in the latest frame, if it was seen."""
 
     def point_at(self, box: Box, surely: bool) -> None:
         """Say that in the next frame the object is in this box: `surely`, or else if a blob there suits it."""
@@ -79,7 +80,7 @@ class Follower:
     def region(self) -> tuple[complex, complex] | None:
         """The corners of a rectangle round the object's latest position, if it was there in the latest frame."""
         reach = 1.3 * self.shape.reach
-        return (self._position - reach, self._position + reach) if self.blob or self._hint else None
+        return (self._position - reach, self._position + reach) if self._blob or self._hint else None
 
     def at_box(self, frame: Frame, box: Box, surely: bool) -> Blob | None:
         """The blob in a box; unless the object is `surely` there, only one that is much like it."""
@@ -90,13 +91,12 @@ class Follower:
     def scores(self, frame: Frame, window: Window) -> Image:
         return self.colours.table.score(read_planes(frame, window))
 
-    def follow(self, frame: Frame, clock: float) -> Measurement | None:
+    def follow(self, frame: Frame, clock: float) -> None:
         """A whole step, for an object with no rivals for its blobs."""
         candidates = self.candidates(frame, clock)
         chosen = candidates[0] if candidates else None
         found = self.measure(chosen, ()) if chosen else None
         self.conclude(frame, chosen, found, ())
-        return found
 
     def candidates(self, frame: Frame, clock: float) -> list[Candidate]:
         """The blobs that may be the object, cheapest first. `clock` only ever rises, even in a backward pass."""
@@ -113,6 +113,8 @@ class Follower:
             # What slid out of sight will come back as a sliver, too thin for the coarse search to notice.
             widest = (2 if self.shape.was_whole else 10) * self.shape.radius
             self._nearby = self._examine(frame, self.expected, min(2 * self.doubt, widest))
+            if len(self._nearby) == 1 and self._is_obviously(self._nearby[0]):
+                return [Candidate(_CONVINCING, self._nearby[0], False)]
             found = self._ranked(self._nearby)
             if found and found[0].cost < _CONVINCING and not self._challenger:
                 return found
@@ -149,7 +151,7 @@ class Follower:
         self, frame: Frame, chosen: Candidate | None, found: Measurement | None, others: Sequence[Blob]
     ) -> None:
         """Learn from the frame's outcome. `others` are the blobs of the other objects."""
-        self.blob = chosen.blob if chosen and found else None
+        self.found, self._blob = found, chosen.blob if chosen and found else None
         pinned, self._hint, self._pinned, self._challenger = self._pinned, None, False, None
         if chosen and found:
             if self._filter and not chosen.jumped:
@@ -166,11 +168,11 @@ class Follower:
         """Note the look-alikes, unless it is in doubt whether the right thing is being followed."""
         self._surveyed_at = self._clock
         doubtful = not pinned and self._misfit(self.shape.area) > 1
-        if self.blob and doubtful:
+        if self._blob and doubtful:
             better = [b for b in self._newcomers(frame) if self._unlikeness(b) < self._misfit(self.shape.area) - 0.7]
             self._challenger = min(better, key=self._unlikeness, default=None)
-        objects = [self.blob, *others] if self.blob else others
-        trusted = self.blob is not None and not self._challenger
+        objects = [self._blob, *others] if self._blob else others
+        trusted = self._blob is not None and not self._challenger
         self._look_alikes.survey(self.scores(frame, self._grid), self._clock, objects, trusted)
 
     def _examine(self, frame: Frame, centre: complex, margin: float) -> list[Blob]:
@@ -190,7 +192,10 @@ class Follower:
             blobs = find_blobs(scores, window, least, fill)
             if self._look_alikes.any_standing and any(map(self._look_alikes.touch, blobs)):
                 blobs = find_blobs(self._look_alikes.carve(scores, window), window, least, fill)
-            if not [blob for blob in blobs if window.cuts(blob.low, blob.high, self._size)]:
+            for blob in blobs:
+                if window.cuts(blob.low, blob.high, self._size):
+                    break
+            else:
                 break
             reach += complex(radius, radius) * 1.5
         return blobs
@@ -226,6 +231,14 @@ class Follower:
             for cost, blob in zip(costs, blobs, strict=True)
             if cost < _JUMP and self._allowed(blob) and self._look_alikes.share_of(blob) < 0.1
         ]
+
+    def _is_obviously(self, blob: Blob) -> bool:
+        """Whether a blob is so plainly the object that its cost need not be worked out, as on most frames."""
+        return (
+            abs(blob.centre - self.expected) < self.shape.radius
+            and 0.7 < blob.area / self.shape.area < 1.4
+            and not (self._challenger or self._appearance.limits)
+        )
 
     def _ranked(self, blobs: list[Blob]) -> list[Candidate]:
         found = []

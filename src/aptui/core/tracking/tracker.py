@@ -16,7 +16,6 @@ from aptui.core.progress import Progress, silent
 from aptui.core.tracking.association import alike, follow_together
 from aptui.core.tracking.detection import Detection, Sightings
 from aptui.core.tracking.follower import Follower
-from aptui.core.tracking.shape import Measurement
 from aptui.core.vision.blobs import HALF
 from aptui.core.vision.objects import Appearance, ColouredObject, Sample, ViewSettings
 from aptui.core.vision.patches import Window
@@ -72,17 +71,17 @@ class CameraTracker:
             self._background = self._background or Background(frame, self._view)
             regions = [region for follower in self._followers.values() if (region := follower.region)]
             frame = self._background.remove(frame, regions)
-        found: dict[Follower, Measurement | None] = {}
         for group in self._groups:
             if len(group) == 1:
-                found[group[0]] = group[0].follow(frame, self._clock)
+                group[0].follow(frame, self._clock)
             else:
-                found |= follow_together(group, frame, self._clock)
-        return {
-            name: Detection(frame.index, frame.time, seen.centre.real, seen.centre.imag, seen.area, seen.sigma)
-            for name, follower in self._followers.items()
-            if (seen := found.get(follower))
-        }
+                follow_together(group, frame, self._clock)
+        detections = {}
+        for name, follower in self._followers.items():
+            if follower.found:
+                centre, sigma, area, _ = follower.found
+                detections[name] = Detection(frame.index, frame.time, centre.real, centre.imag, area, sigma)
+        return detections
 
     def mask(self, frame: Frame, name: str) -> Image:
         """For display: 255 where the frame has the object's colour and 0 elsewhere, shape (height, width)."""

@@ -1,6 +1,7 @@
 """Connected regions of object-coloured pixels, with sub-pixel centres and shapes. Points are complex: x + iy."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -68,58 +69,66 @@ class Blob:
 
 def find_blobs(scores: Image, window: Window, least_area: float, fill: Fill = "holes") -> list[Blob]:
     """The regions of at least `least_area` pixels in a window's scores."""
+    column, row, columns, rows = cv2.boundingRect(scores)
+    if not columns:
+        return []
     mask = cv2.threshold(scores, HALF, 255, cv2.THRESH_BINARY)[1]
     contours = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    # One region with no holes is the usual case, and then the mask is already its own.
-    alone = len(contours) == 1 and fill != "hull"
-    if len(contours) > 1:
-        outer = [contour for contour in contours if cv2.contourArea(contour, oriented=True) <= 0]
-        contours = sorted(outer, key=cv2.contourArea)[-_MOST_BLOBS:]
-    window_left, window_top, _, _, step = window
+    if len(contours) == 1 and fill != "hull":
+        bounds = cv2.boundingRect(contours[0])
+        if columns <= bounds[2] + 2 and rows <= bounds[3] + 2:
+            # The usual case, one solid region and nothing else, needs no mask of its own.
+            blob = _measure(scores, cv2.mean(scores, mask)[0], window, window, bounds)
+            return [blob] if blob.area >= least_area else []
+    outer = [contour for contour in contours if cv2.contourArea(contour, oriented=True) <= 0]
     blobs = []
-    for contour in contours:
-        left, top, width, height = cv2.boundingRect(contour)
-        if width * height * step * step < least_area:
+    for contour in sorted(outer, key=cv2.contourArea)[-_MOST_BLOBS:]:
+        left, top, width, height = bounds = cv2.boundingRect(contour)
+        if width * height * window.step**2 < least_area:
             continue
         # One more cell all round holds the faint side of the edge.
-        column, row = left and left - 1, top and top - 1
+        column, row = max(left - 1, 0), max(top - 1, 0)
         cells = slice(row, top + height + 1), slice(column, left + width + 1)
-        part, region = scores[cells], mask[cells]
-        if not alone:
-            outline = cv2.convexHull(contour) if fill == "hull" else contour
-            region = cv2.drawContours(np.zeros_like(part), [outline], 0, 255, cv2.FILLED, offset=(-column, -row))
-        weights = part & cv2.dilate(region, _NEIGHBOURS)
-        if not alone and fill != "none":
-            weights |= cv2.erode(region, _NEIGHBOURS, borderValue=0) & ~mask[cells]
-        rows, columns = part.shape
-        low = complex(window_left + left * step - 0.5, window_top + top * step - 0.5)
-        blob = _measure(
-            weights,
-            Window(window_left + column * step, window_top + row * step, columns, rows, step),
-            cv2.mean(weights, region)[0] / 255,
-            low,
-            low + complex(width * step, height * step),
+        outline = cv2.convexHull(contour) if fill == "hull" else contour
+        region = cv2.drawContours(np.zeros_like(mask[cells]), [outline], 0, 255, cv2.FILLED, offset=(-column, -row))
+        weights = scores[cells] & cv2.dilate(region, _NEIGHBOURS)
+        if fill != "none":
+            weights |= region & ~mask[cells]
+        part = Window(
+            window.left + column * window.step, window.top + row * window.step, *weights.shape[::-1], window.step
         )
-        if blob.area >= least_area:
-            blobs.append(blob)
-    return blobs
+        blobs.append(_measure(weights, cv2.mean(scores[cells], region & mask[cells])[0], part, window, bounds))
+    return [blob for blob in blobs if blob.area >= least_area]
 
 
-def _measure(weights: Image, window: Window, strength: float, low: complex, high: complex) -> Blob:
+def _measure(weights: Image, score: float, part: Window, window: Window, bounds: Sequence[int]) -> Blob:
+    """`weights` covers `part`, and `bounds` is a rectangle of cells in `window`."""
     moments = cv2.moments(weights)
-    mass, step = moments["m00"], window.step
+    mass = moments["m00"]
     # A cell is a square, not a point, which also keeps the spread of a single row invertible.
     xx, xy, yy = moments["mu20"] / mass + 1 / 12, moments["mu11"] / mass, moments["mu02"] / mass + 1 / 12
-    # Third moments along and across, after the shear and scaling that make the spread a unit circle.
-    shear, across = xy / xx, yy - xy * xy / xx
-    xxx, xxy, xyy, yyy = moments["mu30"], moments["mu21"], moments["mu12"], moments["mu03"]
+    # Third moments, after the shear and scaling that make the spread a unit circle.
+    shear = xy / xx
+    across = yy - xy * shear
+    xxx = moments["mu30"]
+    xxy = moments["mu21"] - shear * xxx
+    xyy = moments["mu12"] - shear * (2 * xxy + shear * xxx)
+    yyy = moments["mu03"] - shear * (3 * xyy + shear * (3 * xxy + shear * xxx))
     skew = math.sqrt(
-        xxx**2 / xx**3
-        + 3 * (xxy - shear * xxx) ** 2 / (xx * xx * across)
-        + 3 * (xyy - shear * (2 * xxy - shear * xxx)) ** 2 / (xx * across * across)
-        + (yyy - shear * (3 * xyy - shear * (3 * xxy - shear * xxx))) ** 2 / across**3
+        (xxx * xxx / xx + 3 * xxy * xxy / across) / (xx * xx) + (3 * xyy * xyy / xx + yyy * yyy / across) / across**2
     )
-    centre = window.origin + complex(moments["m10"], moments["m01"]) * (step / mass)
+    step = window.step
     cell = step * step
-    spread = xx * cell, xy * cell, yy * cell
-    return Blob(centre, mass / 255 * cell, spread, skew / mass, strength, low, high, weights, window)
+    left, top, width, height = bounds
+    low = complex(window.left + left * step - 0.5, window.top + top * step - 0.5)
+    return Blob(
+        part.origin + complex(moments["m10"], moments["m01"]) * (step / mass),
+        mass / 255 * cell,
+        (xx * cell, xy * cell, yy * cell),
+        skew / mass,
+        score / 255,
+        low,
+        low + complex(width * step, height * step),
+        weights,
+        part,
+    )
