@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from aptui.cli import track_objects as options
 from aptui.cli.inputs import refuse_overwriting
 from aptui.cli.output import JsonOption, progress_bars, show, show_json, show_table
-from aptui.cli.track_objects import objects_from
 from aptui.core.errors import AptuiError
 from aptui.core.text import counted
 
 if TYPE_CHECKING:
+    from aptui.core.project import Project
     from aptui.core.tracking.refine import Refinement
 
 
@@ -22,36 +23,39 @@ def command(
         list[str], typer.Argument(metavar="SOURCE...", help="A video or image folder for each camera, or a project.")
     ],
     output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="The tracks, as .csv or .trc.  [default: tracks.csv in a project]"),
+        Path | None, typer.Option("--output", "-o", help="The tracks: .csv or .trc. In a project, tracks.csv.")
     ] = None,
     calibration: Annotated[
         Path | None, typer.Option(metavar="RIG", help="The cameras' calibration. Without it, one source gives pixels.")
     ] = None,
-    object_texts: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--object",
-            metavar="NAME=BOX[/BOX...][@FRAME]",
-            help="One box X,Y,W,H inside the object for each source, on frame 0 unless given. Repeat it for more "
-            "objects or more samples of one. Without it, the coloured things that move are found.",
-        ),
-    ] = None,
+    object_texts: options.Objects = None,
     overlay: Annotated[
         Path | None, typer.Option(help="Also draw the tracks over the pictures: a video (.mp4) or a still (.png).")
     ] = None,
+    save_objects: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Save each object there as NAME.toml, for --object.")
+    ] = None,
+    as_json: JsonOption = False,
     offsets: Annotated[
         list[float] | None,
         typer.Option(
             "--offset",
             metavar="SECONDS",
-            help="How much later than the first a source began, once for each further source.  [default: estimated]",
+            help="How much later than the first a source began, once for each further source. Normally estimated.",
         ),
     ] = None,
     triangulation: Annotated[
         Literal["reprojection", "midpoint"], typer.Option(help="Least error in the pictures, or nearest to the rays.")
     ] = "reprojection",
-    as_json: JsonOption = False,
+    colour_space: options.ColourSpace = None,
+    classifier: options.Classifier = None,
+    tolerance: options.Tolerance = None,
+    fill: options.Fill = None,
+    limits: options.Limits = None,
+    adapt: options.Adapt = None,
+    motion: options.Motion = None,
+    filters: options.Filters = None,
+    background: options.Background = None,
 ) -> None:
     """Track coloured objects through recordings, in 3D with two or more calibrated cameras.
 
@@ -62,44 +66,47 @@ def command(
     from aptui.core.capture.sources import open_source
     from aptui.core.formats.tracks import write_tracks
     from aptui.core.project import Project, is_project
-    from aptui.core.tracking.offline import track
+    from aptui.core.tracking.discovery import discover_in_recordings
+    from aptui.core.tracking.offline import rig_for, track
     from aptui.core.tracking.overlay import check_overlay_path, write_overlay
+    from aptui.core.vision.objects import ViewSettings
 
     project = Project.open(sources[0]) if len(sources) == 1 and is_project(sources[0]) else None
     output = output or (project.folder / "tracks.csv" if project else None)
     if output is None:
         raise AptuiError("Say where to write the tracks, as in: -o tracks.csv")
-    inputs: list[Path | str | None] = [*sources, calibration]
-    if project:
-        inputs += [
-            project.settings_path,
-            project.rig_path,
-            *(project.folder / s.location for s in project.settings.sources),
-        ]
+    inputs = [*sources, calibration, *(object_texts or []), *_files_of(project)]
     for path in (output, overlay):
         refuse_overwriting(path, inputs)
     if overlay:
         check_overlay_path(overlay)
-    objects = objects_from(object_texts or []) or (project.settings.objects if project else ())
+    appearance = {"space": colour_space, "classifier": classifier, "tolerance": tolerance, "fill": fill, "adapt": adapt}
+    choices = options.Choices.checked(appearance, limits, motion, {"filters": filters, "background": background})
+    objects = options.objects_from(object_texts or []) or (project.settings.objects if project else ())
 
     with ExitStack() as stack, progress_bars() as progress:
         opened = [
             stack.enter_context(closing(source))
             for source in (project.open_sources() if project else map(open_source, sources))
         ]
-        result = track(
-            opened,
-            objects,
-            calibration or (project.rig if project else None),
-            progress,
-            views=project.settings.views if project else (),
-            offsets=[0.0, *offsets] if offsets else None,
-            triangulation=triangulation,
-        )
+        rig = rig_for(calibration or (project.rig if project else None), opened)
+        things = [choices.for_object(thing) for thing in objects or discover_in_recordings(opened, rig, progress)]
+        views = [choices.for_view(project.settings.view(k) if project else ViewSettings()) for k in range(len(opened))]
+        given = [0.0, *offsets] if offsets else None
+        result = track(opened, things, rig, progress, views=views, offsets=given, triangulation=triangulation)
         write_tracks(result.tracks, output)
+        if save_objects:
+            options.save_objects(things, opened, save_objects, [*sources, calibration, *_files_of(project)])
         if overlay:
             write_overlay(opened, result, overlay, progress)
     _report(result, output, as_json)
+
+
+def _files_of(project: "Project | None") -> list[Path]:
+    if project is None:
+        return []
+    recordings = [project.folder / source.location for source in project.settings.sources]
+    return [project.settings_path, project.rig_path, project.model_path, project.takes.path, *recordings]
 
 
 def _report(result: "Refinement", output: Path, as_json: bool) -> None:

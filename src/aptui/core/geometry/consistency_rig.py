@@ -6,7 +6,7 @@ explain them. A turn about the axis square to the baseline shifts points along t
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import combinations, permutations
 
 import cv2
@@ -52,25 +52,25 @@ class Fit:
     def part(self, rows: slice) -> "Fit":
         return replace(self, times=self.times[rows], points=self.points[:, rows])
 
-    @property
+    @cached_property
     def misses(self) -> Floats:
         return epipolar_misses(self.first, self.second, *self.points)
 
-    @property
+    @cached_property
     def error(self) -> float:
         """The usual miss in pixels."""
         return float(np.median(np.abs(self.misses)))
 
-    @property
+    @cached_property
     def scatter(self) -> float:
         return float(np.std(np.clip(misses := self.misses, *np.quantile(misses, [0.05, 0.95]))))
 
-    @property
+    @cached_property
     def behind(self) -> bool:
         positions = midpoint([self.first, self.second], list(self.points[:, :: 1 + len(self.times) // 50]))
         return bool(np.mean(np.minimum(depths(self.first, positions), depths(self.second, positions)) < 0) > 0.5)
 
-    @property
+    @cached_property
     def travels(self) -> bool:
         extents = np.linalg.norm(np.ptp(np.quantile(self.points, [0.1, 0.9], axis=1), axis=0), axis=1)
         return bool(extents.min() * focal_length(self.second) > _TRAVEL * self.radius)
@@ -103,22 +103,22 @@ class Fit:
         lasts = min(after.error, after.part(slice(-_FEWEST_PAIRS // 2, None)).error) > 4 * usual
         return float(self.times[change]) if lasts and after.turned(usual) else None
 
-    @property
+    @cached_property
     def parallax(self) -> float:
         """The miss in pixels that can come from seeing different sides of the object."""
         rays = ray_directions(self.first, self.points[0]) - ray_directions(self.second, self.points[1])
         return self.radius * min(1.25, 2 * float(np.median(np.linalg.norm(rays, axis=1))))
 
-    @property
+    @cached_property
     def tolerance(self) -> float:
         """The largest error in pixels that an imperfect rig is allowed."""
         return max(self.pixels(_BROKEN), self.parallax)
 
-    @property
+    @cached_property
     def sound(self) -> bool:
         return self.error < max(self.pixels(_DOUBTFUL), self.parallax / 2)
 
-    @property
+    @cached_property
     def hopeless(self) -> bool:
         """Whether the rays hardly ever pass through one object."""
         return self.behind or np.quantile(np.abs(self.misses), 0.2) > max(1.5 * self.radius, self.pixels(_BROKEN))

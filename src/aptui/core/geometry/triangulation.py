@@ -6,6 +6,7 @@ A camera's `points` are undistorted: x/z and y/z in its own frame, shape (n, 2),
 from collections.abc import Sequence
 from typing import Literal, cast
 
+import cv2
 import numpy as np
 
 from aptui.core.arrays import Floats
@@ -36,7 +37,7 @@ def pinhole(camera: Camera, positions: Floats) -> Floats:
 def ray_directions(camera: Camera, points: Floats) -> Floats:
     """Unit vectors in the world, shape (n, 3)."""
     rays = points @ camera.rotation[:2] + camera.rotation[2]
-    return cast(Floats, rays / np.linalg.norm(rays, axis=1, keepdims=True))
+    return cast(Floats, rays / np.sqrt((rays * rays).sum(axis=1, keepdims=True)))
 
 
 def ray_planes(camera: Camera, points: Floats) -> Floats:
@@ -54,6 +55,16 @@ def midpoint(cameras: Sequence[Camera], points: Sequence[Floats]) -> Floats:
     """
     rays = [ray_directions(camera, seen) for camera, seen in zip(cameras, points, strict=True)]
     return _intersect(cameras, [np.eye(3) - ray[:, :, None] * ray[:, None, :] for ray in rays])
+
+
+def single_midpoint(centres: Floats, rays: Floats) -> Floats | None:
+    """`midpoint` for one position, at a fraction of the cost: rays from centres, both of shape (cameras, 3).
+
+    None unless they meet in front of the cameras.
+    """
+    target = centres.sum(axis=0) - (rays * centres).sum(axis=1) @ rays
+    solved, position = cv2.solve(len(rays) * np.eye(3) - rays.T @ rays, target[:, None])
+    return cast(Floats, position[:, 0]) if solved and (position[:, 0] - centres[0]) @ rays[0] > 0 else None
 
 
 def triangulate(cameras: Sequence[Camera], points: Sequence[Floats], sigmas: Sequence[Floats]) -> Floats:
@@ -89,7 +100,8 @@ def epipolar_misses(first: Camera, second: Camera, first_points: Floats, second_
     With like cameras side by side, it is the difference between the two rows (Sampson's distance times root 2).
     """
     rotation = second.rotation @ first.rotation.T
-    essential = np.cross(second.translation - rotation @ first.translation, rotation.T).T
+    x, y, z = second.translation - rotation @ first.translation
+    essential = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]) @ rotation
     in_second = first_points @ essential[:, :2].T + essential[:, 2]
     in_first = second_points @ essential[:2, :2] + essential[2, :2]
     product = in_second[..., 0] * second_points[..., 0] + in_second[..., 1] * second_points[..., 1] + in_second[..., 2]

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from statistics import median
 
 import numpy as np
@@ -11,12 +12,13 @@ from aptui.core.arrays import Floats
 from aptui.core.geometry.consistency_rig import best_fit, moved_camera, pair_fits
 from aptui.core.geometry.offsets import USUAL_REACH, Clock, estimate_clocks, on_one_clock
 from aptui.core.geometry.rig import Rig
-from aptui.core.geometry.triangulation import depths, midpoint, on_ground
+from aptui.core.geometry.triangulation import on_ground, ray_directions, single_midpoint
 from aptui.core.tracking.detection import Detection, Sightings
 from aptui.core.tracking.refine import trace_of
 
 _STALE_AFTER = 0.25  # seconds, after which a detection no longer says where the object is
 _REMEMBERED = 4.0  # seconds of detections, from which the clocks and the rig are checked
+_IN_STEP = 0.15  # pixels of scatter that detection alone leaves
 _CHECK_EVERY = 2.0  # seconds; a check takes some milliseconds
 
 
@@ -33,6 +35,7 @@ class Locator:
         count = len(rig.cameras) if rig else 1
         self.offsets: Sequence[float] = (0.0,) * count
         self.alarm: str | None = None
+        self._centres = np.array([camera.centre for camera in rig.cameras] if rig else [])
         self._names = names or [f"source {index + 1}" for index in range(count)]
         self._recent: list[dict[str, deque[Detection]]] = [{} for _ in range(count)]
         self._latest = [-np.inf] * count
@@ -58,12 +61,15 @@ class Locator:
         names = [name for name in self._recent[0] if len(self._recent[0][name]) > 1]
         traces = []
         for name in names:
-            tables = [np.array(recent.get(name, ())).reshape(-1, 6) for recent in self._recent]
+            tables = [np.fromiter(chain(*recent.get(name, ())), float).reshape(-1, 6) for recent in self._recent]
             sightings = [Sightings("", table[:, 1], {name: table}) for table in tables]
             traces.append([trace_of(seen, name, camera) for seen, camera in zip(sightings, rig.cameras, strict=True)])
-        clocks = estimate_clocks(rig.cameras, traces, USUAL_REACH)
-        self.offsets = [old if new.error is None else new.offset for old, new in zip(self.offsets, clocks, strict=True)]
-        fits = pair_fits(rig.cameras, on_one_clock([Clock(offset) for offset in self.offsets], traces))
+        fits = pair_fits(rig.cameras, on_one_clock(list(map(Clock, self.offsets)), traces))
+        # The search is the costly part, and is needless while the rays meet.
+        if any(fit.travels and fit.scatter > _IN_STEP for own in fits.values() for fit in own):
+            clocks = estimate_clocks(rig.cameras, traces, USUAL_REACH)
+            self.offsets = [old if c.error is None else c.offset for old, c in zip(self.offsets, clocks, strict=True)]
+            fits = pair_fits(rig.cameras, on_one_clock(list(map(Clock, self.offsets)), traces))
         best = {pair: fit for pair, own in fits.items() if (fit := best_fit(own)).travels}
         bad = [
             pair for pair, fit in best.items() if fit.behind or fit.turned(median(self._usual_errors[pair] or [np.inf]))
@@ -80,12 +86,14 @@ class Locator:
         pixels = [self._pixel(index, name, time) for index in range(len(self._recent))]
         if self.rig is None:
             return pixels[0]
-        seeing = [(camera, pixel) for camera, pixel in zip(self.rig.cameras, pixels, strict=True) if pixel is not None]
+        seeing = {index: pixel for index, pixel in enumerate(pixels) if pixel is not None}
         if len(seeing) < min(2, len(pixels)):
             return None
-        cameras, points = [camera for camera, _ in seeing], [camera.undistort(pixel[None]) for camera, pixel in seeing]
-        position = on_ground(cameras[0], points[0]) if len(pixels) == 1 else midpoint(cameras, points)
-        return position[0, : 2 if len(pixels) == 1 else 3] if depths(cameras[0], position)[0] > 0 else None
+        views = [(camera := self.rig.cameras[index], camera.undistort(pixel[None])) for index, pixel in seeing.items()]
+        if len(pixels) == 1:
+            position = on_ground(*views[0])[0, :2]
+            return position if np.isfinite(position[0]) else None
+        return single_midpoint(self._centres[list(seeing)], np.concatenate([ray_directions(*view) for view in views]))
 
     def _pixel(self, index: int, name: str, time: float) -> Floats | None:
         """Read along the line through the two detections round the time, or the last two."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
 from aptui.core.capture.frame import Source
-from aptui.core.capture.sources import SourceSettings, open_source
+from aptui.core.capture.sources import SourceSettings, frame_at, open_source
 from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath
 from aptui.core.formats.rigs import read_rig
@@ -19,7 +19,7 @@ from aptui.core.tracking.discovery import discover_in_recordings
 from aptui.core.tracking.offline_threads import side_by_side
 from aptui.core.tracking.refine import Refinement, refine
 from aptui.core.tracking.tracker import detect
-from aptui.core.vision.objects import ColouredObject, ViewSettings
+from aptui.core.vision.objects import ColouredObject, ViewSettings, add_sample
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def track(
             else source
             for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)
         ]
-        matched = _matched(rig, opened)
+        matched = rig_for(rig, opened)
         things = objects or discover_in_recordings(opened, matched, progress)
         _check_objects(things, len(opened))
         settings = [*views, *[ViewSettings()] * len(opened)]
@@ -66,7 +66,8 @@ def track(
     return result
 
 
-def _matched(rig: Rig | AnyPath | None, sources: Sequence[Source]) -> Rig | None:
+def rig_for(rig: Rig | AnyPath | None, sources: Sequence[Source]) -> Rig | None:
+    """The rig with one camera for each of these recordings, after checking that they can be tracked together."""
     if not sources:
         raise AptuiError("There is no source to track. Give a video or an image folder for each camera.")
     for source in sources:
@@ -78,6 +79,14 @@ def _matched(rig: Rig | AnyPath | None, sources: Sequence[Source]) -> Rig | None
             "with --calibration, or track one source in pixels."
         )
     return None if rig is None else match_rig(rig if isinstance(rig, Rig) else read_rig(rig), sources)
+
+
+def with_colours(thing: ColouredObject, sources: Sequence[Source]) -> ColouredObject:
+    """The object after learning from its samples in these recordings, so that it can be saved and used with others."""
+    for index, (source, appearance) in enumerate(zip(sources, thing.appearances, strict=True)):
+        for sample in () if appearance.colours else appearance.samples:
+            thing = add_sample(thing, index, frame_at(source, sample.frame), sample.box)
+    return thing
 
 
 def _check_objects(objects: Sequence[ColouredObject], cameras: int) -> None:

@@ -68,6 +68,8 @@ def refine(
         for name in names
     ]
     clocks, fault, warnings = [Clock(error=0.0)], None, []
+    if len(cameras) == 1:  # with no second view to lean on, a run of doubtful detections still beats extrapolation
+        traces = [[replace(t, sigmas=np.minimum(t.sigmas, 1 + t.radii / 10))] for (t,) in traces]
     if rig and len(cameras) == 1:
         traces = [[t.select(np.isfinite(on_ground(rig.cameras[0], t.points)[:, 0]))] for (t,) in traces]
     elif rig:
