@@ -17,12 +17,14 @@ _EVEN_SPREAD = 12**0.5
 """The halves of an evenly spread bundle lie this many standard deviations apart. A real gap needs more."""
 _CHANCE = 8.0
 """Over the root of the number of takes: how much further apart the halves can fall by chance."""
-_NEAREST = 0.1
-"""Radii. Bundles closer than this are one, however sharply they differ."""
+_NEAREST = 0.7
+"""Scales. Bundles closer than this are one, however sharply they differ."""
 _FURTHEST = 0.7
 """Radii. Bundles further apart than this are two, unless their own takes differ about as much."""
 _REPEAT = 0.5
 """Radii. A take with no other this close was shown only once."""
+_UNREPEATED = 0.05
+"""Radii. The most variation that is assumed when no motion is shown twice."""
 _PRIOR_TAKES = 2
 """The weight of the usual variation in the width of a bundle."""
 _MOST_SEEDS = 200
@@ -52,13 +54,14 @@ def variation(shapes: Floats, radius: float) -> float:
         KDTree(np.delete(shapes, index, axis=0).reshape(-1, shapes.shape[2])).query(shape)[0]
         for index, shape in enumerate(shapes[:POINTS] if len(shapes) > 1 else [])
     ]
-    return min(float(np.quantile(gaps, 0.25)) if gaps else np.inf, _NEAREST * radius)
+    return min(float(np.quantile(gaps, 0.25)) if gaps else np.inf, _UNREPEATED * radius)
 
 
-def find_bundles(shapes: Floats, radius: float, usual: float) -> list[Ints]:
+def find_bundles(shapes: Floats, radius: float, usual: float, detail: float) -> list[Ints]:
     """The indices of each bundle's outlines, the most central first.
 
-    `radius` is the usual size of a take and `usual` the `variation`, both in the outlines' unit.
+    `radius` is the usual size of a take and `usual` the `variation`, in scales as the outlines are. With more
+    `detail`, a smaller gap parts two bundles.
     """
     from scipy.cluster.hierarchy import fcluster, linkage
 
@@ -71,12 +74,12 @@ def find_bundles(shapes: Floats, radius: float, usual: float) -> list[Ints]:
     seeds = [np.flatnonzero(labels == label) for label in dict.fromkeys(labels.tolist())]
     sizes = np.maximum(np.sqrt(shapes.var(axis=1).sum(axis=1)), radius)
     reach = np.maximum(_FURTHEST * sizes, 2 * np.minimum(_nearest(points), sizes))
-    bundles = _merge(points, seeds, reach, _NEAREST * radius, usual)
+    bundles = _merge(points, seeds, reach, usual, detail)
     offsets = (np.linalg.norm(points[each] - points[each].mean(axis=0), axis=1) / radius for each in bundles)
     return [each[np.argsort(offset.round(6), kind="stable")] for each, offset in zip(bundles, offsets, strict=True)]
 
 
-def _merge(points: Floats, seeds: list[Ints], reach: Floats, nearest: float, usual: float) -> list[Ints]:
+def _merge(points: Floats, seeds: list[Ints], reach: Floats, usual: float, detail: float) -> list[Ints]:
     """Join neighbouring groups that no gap parts, in the order that adds the least variance."""
     from scipy.spatial.distance import cdist
 
@@ -95,7 +98,7 @@ def _merge(points: Floats, seeds: list[Ints], reach: Floats, nearest: float, usu
                 continue
             first, second, gap = groups[one], groups[other], gaps[rows[pair], columns[pair]]
             within_reach = gap < min(reach[first].mean(), reach[second].mean())
-            if gap < nearest or (within_reach and not _parted(points[first], points[second], usual)):
+            if gap < _NEAREST or (within_reach and _separation(points[first], points[second], usual) * detail**0.5 < 1):
                 del groups[one], groups[other]
                 groups[key := next(fresh)] = np.sort(np.concatenate([first, second]))
                 centres[key] = points[groups[key]].mean(axis=0)
@@ -106,15 +109,15 @@ def _merge(points: Floats, seeds: list[Ints], reach: Floats, nearest: float, usu
     return list(groups.values())
 
 
-def _parted(first: Floats, second: Floats, usual: float) -> bool:
-    """Whether two groups lie further apart, for their widths, than the halves of one group could."""
+def _separation(first: Floats, second: Floats, usual: float) -> float:
+    """How far apart two groups lie for their widths: above 1 is more than the halves of one group could."""
     between = second.mean(axis=0) - first.mean(axis=0)
     gap, total = np.linalg.norm(between), len(first) + len(second)
     width = 0.0
     for group in (first, second):
         squares = np.var(group @ between / gap) * len(group) + _PRIOR_TAKES * (usual / 2) ** 2
         width += np.sqrt(squares / (len(group) - 1 + _PRIOR_TAKES)) * len(group) / total
-    return bool(gap > width * (_EVEN_SPREAD + _CHANCE / total**0.5))
+    return float(gap / (width * (_EVEN_SPREAD + _CHANCE / total**0.5) + 1e-12))
 
 
 def _flat(shapes: Floats) -> Floats:

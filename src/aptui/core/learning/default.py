@@ -31,7 +31,7 @@ LEAST_THRESHOLD = 4.0
 """Standard deviations. However well the training takes agree, a take this close to them is legal."""
 _ROUNDS = 3
 _FOLDS = 4
-P = dict(least=0.15, usual=0.8, dl=0.3, du=0.3, room=0.33, roomu=2.0, roomf=0.7, dr=0.45)
+P = dict(least=0.15, usual=0.8, dl=0.3, du=0.3, room=0.25, roomu=1.2, roomf=0.9, dr=0.45)
 
 
 class _TooManyStates(Exception):
@@ -96,7 +96,7 @@ class _Lesson:
         def variances(position: float, other: float) -> Floats:
             return np.square([position] * size + [other] * (encoding.width - size))
 
-        tight = Widths(variances(P["least"], P["dl"]), variances(P["usual"] * usual, P["du"]), size)
+        tight = Widths(variances(P["least"], P["dl"]), variances(P["usual"] * usual, P["du"]), size, settings.detail)
         roomy = Widths(
             variances(P["room"], P["dr"]), variances(np.hypot(P["roomu"] * usual, P["roomf"]), P["du"]), size
         )
@@ -132,7 +132,7 @@ class _Lesson:
         if not len(takes):
             return []
         shapes = outlines([self.values[index][:, : self.tight.dimensions] for index in takes])
-        return [takes[bundle] for bundle in find_bundles(shapes, self.radius, self.usual)]
+        return [takes[bundle] for bundle in find_bundles(shapes, self.radius, self.usual, self.tight.detail)]
 
     def _grow(self, draft: Draft, bundles: Sequence[Ints]) -> None:
         """Add the well-known bundles first, and the straight before the bent, so that turns branch from them."""

@@ -6,11 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from aptui.core.errors import AptuiError
+from aptui.core.learning.bundles import outlines, variation
 from aptui.core.learning.encoding import DERIVATIVES, Encoding, Space, centre_and_radius, filled_column
 from aptui.core.motion import Take
 
-STATES_PER_RADIUS = 7
-"""About 24 states along one of the longer takes, if it is straight."""
+_COARSEST, _FINEST = 1 / 7, 1 / 20
+"""The scale, in radii of one of the larger takes: from 24 to 70 states along it, if it is straight."""
+_VARIATIONS = 5.0
+"""Between those limits, the scale is this many times the difference between two performances of one motion."""
+_COMPARED = 100
+"""Takes. Among thousands, each would have a near twin by chance."""
 _JITTERS = 6.0
 """The least scale, in standard deviations of the jitter, so that an object at rest makes no steps."""
 _LEVELS = 4
@@ -26,7 +31,11 @@ def choose_encoding(takes: Sequence[Take], space: Space, features: Sequence[str]
     jitters = np.array([_jitter(take) for take in takes])
     if space == "shape":
         jitters *= size / np.where(radii > 0, radii, size)
-    scale = max(size / STATES_PER_RADIUS / detail, min(_JITTERS * float(np.median(jitters)), size / 2))
+    encoding = Encoding(takes[0].dimensions, size * _COARSEST, space, direction_weight=0, size=size)
+    compared = [encoding.observe(take).values for take in takes[:: -(-len(takes) // _COMPARED)]]
+    usual = variation(outlines(compared), 1 / _COARSEST) * _COARSEST
+    scale = size * float(np.clip(_VARIATIONS * usual, _FINEST, _COARSEST)) / detail
+    scale = max(scale, min(_JITTERS * float(np.median(jitters)), size / 2))
     encoding = Encoding(takes[0].dimensions, scale, space, size=size)
     return replace(encoding, features={name: _feature_scale(takes, encoding, name) for name in features})
 
