@@ -43,7 +43,7 @@ def command(
     refuse_overwriting(output, [model_path(model_file)])
     model = model_from(model_file)
     if not (form or output):
-        _draw(model.grammar, ascii_only or not sys.stdout.encoding.lower().startswith("utf"))
+        draw(model.grammar, ascii_only or not sys.stdout.encoding.lower().startswith("utf"))
         return
     graph = state_graph(model) if states else grammar_graph(model.grammar)
     if output:
@@ -53,7 +53,7 @@ def command(
         sys.stdout.write(graph_text(graph, form))
 
 
-def _draw(grammar: "Grammar", ascii_only: bool) -> None:
+def draw(grammar: "Grammar", ascii_only: bool) -> None:
     from aptui.core.drawing.cells import to_ascii
     from aptui.core.drawing.graph import draw_grammar, legend
 

@@ -12,8 +12,8 @@ from aptui.cli.output import NoticeHandler, say
 from aptui.core.errors import AptuiError
 
 COMMANDS = (
-    "demo", "open", "simulate", "cameras", "board", "calibrate", "world", "track", "record", "convert", "learn",
-    "evaluate", "graph", "routes", "generate", "plot", "watch", "inspect",
+    "demo", "open", "simulate", "cameras", "board", "calibrate", "world", "track", "record", "takes", "convert",
+    "learn", "evaluate", "graph", "routes", "generate", "plot", "watch", "inspect",
 )  # fmt: skip
 
 
@@ -39,7 +39,20 @@ def root(
     context: typer.Context,
     ascii_only: Annotated[bool, typer.Option("--ascii", help="Draw with ASCII characters only.")] = False,
 ) -> None:
-    """Track coloured objects in 3D, and learn the action primitives of their motions."""
+    """Track coloured objects in 3D, and learn the action primitives of their motions.
+
+    With no command, it opens the app on the project in the present folder.
+
+    \b
+    Examples:
+      aptui demo
+      aptui track left.mp4 right.mp4 --calibration rig.toml -o tracks.csv
+      aptui record tracks.csv -o takes.csv
+      aptui learn takes.csv -o model.json
+      aptui evaluate model.json today.csv
+    """
+    if context.invoked_subcommand is None:
+        import_module("aptui.cli.open").command(ascii_only=ascii_only)
 
 
 def main(arguments: list[str] | None = None) -> None:

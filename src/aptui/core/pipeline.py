@@ -55,7 +55,6 @@ class Pipeline:
         self.failure: Exception | None = None
         self._emit = listener
         self._keeper = Keeper(store, listener)
-        self._scene = self._new_scene()
         self._watchers: Mapping[str, Watcher] = {}
         self._settings = RecorderSettings()
         self._video: VideoSaver | None = None
@@ -65,12 +64,21 @@ class Pipeline:
         self._live = any(source.live for source in sources)
         self._recorded = all(source.frame_count or not source.live for source in sources)
         self._origin = sources[0].name if self._recorded else datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
-        self._epoch: float | None = 0.0 if self._recorded else None
+        self._scene = self._new_scene()
         self._jumps, self._saved_at, self._alarm, self._connected = 0, 0.0, "", True
 
     @property
     def objects(self) -> dict[str, ObjectState]:
         return {name: watcher.state for name, watcher in self._watchers.items()}
+
+    @property
+    def unit(self) -> str:
+        return self._scene.unit
+
+    @property
+    def epoch(self) -> float:
+        """The time, on the sources' clock, from which events count theirs."""
+        return self._scene.epoch
 
     @property
     def alarm(self) -> str:
@@ -219,12 +227,10 @@ class Pipeline:
             self._watch(names, self._settings)
         if look.jumps < self._jumps:
             return
-        if self._epoch is None:
-            self._epoch = look.frame.time
         if self._video:
             self._video.add(look.camera, look.frame)
         for time in self._scene.add(look):
-            positions = {name: self._scene.locator.position(name, time) for name in self._watchers}
+            positions = {name: self._scene.position(name, time) for name in self._watchers}
             for name, watcher in self._watchers.items():
                 watcher.add(time, positions[name], self._scene.extras(name, positions))
 
@@ -262,10 +268,10 @@ class Pipeline:
 
     def _stamped(self, take: Take) -> Take:
         """A take with its origin and unit, in seconds since the first frame of its video or of the run."""
-        origin, epoch = self._origin, self._epoch or 0.0
+        origin, shift = self._origin, 0.0
         if self._video and self._video.start is not None:
-            origin, epoch = self._video.folder.name, self._video.start
-        return replace(take, times=take.times - epoch, origin=origin, unit=self._scene.unit)
+            origin, shift = self._video.folder.name, self._scene.epoch - self._video.start
+        return replace(take, times=take.times + shift, origin=origin, unit=self._scene.unit)
 
     def _watch(self, names: Sequence[str], settings: RecorderSettings) -> None:
         """Objects and settings that have not changed keep their recorders."""
@@ -298,4 +304,4 @@ class Pipeline:
             old.close()
 
     def _new_scene(self) -> LiveScene:
-        return LiveScene([feed.source.name for feed in self.feeds], self.rig)
+        return LiveScene([feed.source.name for feed in self.feeds], self.rig, 0.0 if self._recorded else None)

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -37,6 +37,7 @@ class Project:
         self.settings_path = folder / SETTINGS_FILE
         self.rig_path = folder / "rig.toml"
         self.model_path = folder / "models" / "model.json"
+        self.tracks_path = folder / "tracks.csv"
         self.videos = folder / "videos"
         self.takes = TakeStore(folder / "takes.sqlite")
 
@@ -95,21 +96,25 @@ class Project:
             return source
         return source.model_copy(update={"location": os.path.relpath(source.location, self.folder.resolve())})
 
+    @property
+    def sources(self) -> list["SourceSettings"]:
+        """The sources, with paths that can be opened from anywhere. There must be at least one."""
+        if not self.settings.sources:
+            raise AptuiError(f"The project {self.folder} has no sources. Add them on the Cameras screen.")
+        return [self._located(source) for source in self.settings.sources]
+
     def open_source(self, source: "SourceSettings") -> "Source":
         from aptui.core.capture.sources import open_source
 
-        location = source.location if source.live else str(self.folder / source.location)
-        return open_source(source.model_copy(update={"location": location}))
+        return open_source(self._located(source))
 
     def open_sources(self) -> list["Source"]:
-        if not self.settings.sources:
-            raise AptuiError(f"The project {self.folder} has no sources. Add them on the Cameras screen.")
-        with ExitStack() as opened:
-            sources = []
-            for source in self.settings.sources:
-                sources.append(self.open_source(source))
-                opened.callback(sources[-1].close)
-            opened.pop_all()
+        """The opened sources, which the caller closes."""
+        from aptui.core.capture.sources import open_source
+
+        with ExitStack() as on_failure:
+            sources = [on_failure.enter_context(closing(open_source(source))) for source in self.sources]
+            on_failure.pop_all()
         return sources
 
     def new_recording_folder(self) -> Path:
@@ -138,6 +143,9 @@ class Project:
         finally:
             self.takes.close()
             lock.release()
+
+    def _located(self, source: "SourceSettings") -> "SourceSettings":
+        return source if source.live else source.model_copy(update={"location": str(self.folder / source.location)})
 
 
 def _make_folder(folder: Path) -> Path:

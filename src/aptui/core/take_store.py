@@ -60,6 +60,7 @@ class TakeStore:
         self.path, self.version = path, 0
         self._lock = threading.RLock()
         self._samples: dict[int, Take] = {}
+        self._listed: tuple[int, list[Entry]] = (-1, [])
         self._connection: sqlite3.Connection | None = None
 
     def close(self) -> None:
@@ -69,15 +70,20 @@ class TakeStore:
                 self._connection = None
 
     def entries(self) -> list[Entry]:
-        """Every take that is neither deleted nor still being recorded, oldest first."""
+        """Every take that is neither deleted nor still being recorded, oldest first. The same list until a change."""
+        if self._listed[0] != self.version:
+            self._listed = self._list()
+        return self._listed[1]
+
+    def _list(self) -> tuple[int, list[Entry]]:
         if not self.path.exists():
-            return []
+            return self.version, []
         with self._transaction() as database:
             rows = database.execute(
                 "SELECT key, id, label, object, origin, unit, use, note FROM takes "
                 "WHERE use IN ('train', 'test', 'aside') ORDER BY coalesce(place, key), key"
             ).fetchall()
-            return [Entry(row[0], self._take(database, *row[:6]), *row[6:]) for row in rows]
+            return self.version, [Entry(row[0], self._take(database, *row[:6]), *row[6:]) for row in rows]
 
     def takes(self, *uses: Use) -> list[Take]:
         """The takes marked for these uses; by default all that are not set aside."""
@@ -140,6 +146,12 @@ class TakeStore:
             place, use, note = database.execute(query, keys[:1]).fetchone()
             database.executemany("UPDATE takes SET use = 'deleted' WHERE key = ?", [(key,) for key in keys])
             created += [self._insert(database, take, use, note, place) for take in self._with_free_ids(database, takes)]
+
+    @property
+    def last_edit(self) -> int:
+        """The number of edits that can be undone."""
+        with self._transaction() as database:
+            return int(database.execute("SELECT count(*) FROM edits").fetchone()[0])
 
     def undo(self) -> str | None:
         """Take back the last edit, even one from an earlier day, and say what it was."""

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,10 +24,11 @@ _CONTEXT = 1.0  # seconds refined on each side of a take: it steadies the ends, 
 
 
 class LiveScene:
-    """With no rig, only the first camera is used and positions are its pixels."""
+    """Times are in seconds since `epoch`, by default the first frame's. With no rig, the first camera gives pixels."""
 
-    def __init__(self, names: Sequence[str], rig: Rig | None) -> None:
+    def __init__(self, names: Sequence[str], rig: Rig | None, epoch: float | None = None) -> None:
         self.rig = rig
+        self.epoch = math.nan if epoch is None else epoch
         self.locator = Locator(rig)
         self.fault: str | None = None
         self._histories = [CameraHistory(name) for name in (names if rig else names[:1])]
@@ -51,6 +53,8 @@ class LiveScene:
         if look.camera >= len(self._histories):
             return
         time = look.frame.time
+        if math.isnan(self.epoch):
+            self.epoch = time
         self._histories[look.camera].add(time, look.detections)
         self.locator.update(look.camera, time, look.detections)
         if look.camera == 0:
@@ -61,7 +65,10 @@ class LiveScene:
         ]
         reached = max(min(clocks), clocks[0] - _LONGEST_WAIT)
         while self._moments and self._moments[0] <= reached:
-            yield self._moments.popleft()
+            yield self._moments.popleft() - self.epoch
+
+    def position(self, name: str, time: float) -> Floats | None:
+        return self.locator.position(name, self.epoch + time)
 
     def extras(self, name: str, positions: Mapping[str, Floats | None]) -> dict[str, float]:
         """The further columns of an object's sample: its size, and where the other objects are."""
@@ -75,7 +82,8 @@ class LiveScene:
 
     def refined(self, name: str, cut: Cut) -> Take | None:
         """An object's take as offline tracking would give it, or None if too little of it was seen."""
-        sightings = [history.between(cut.start - _CONTEXT, cut.end + _CONTEXT) for history in self._histories]
+        start, end = self.epoch + cut.start - _CONTEXT, self.epoch + cut.end + _CONTEXT
+        sightings = [history.between(start, end) for history in self._histories]
         result = refine(sightings, self.rig)
         errors = [camera.clock.error for camera in result.quality]
         if None not in errors:
@@ -83,7 +91,7 @@ class LiveScene:
         elif any(self.locator.offsets):
             result = refine(sightings, self.rig, self.locator.offsets)
         self.fault = result.fault
-        scene = [track.as_take("") for track in result.tracks]
+        scene = [replace(track.as_take(""), times=track.times - self.epoch) for track in result.tracks]
         take = next((cut_out(whole, cut, scene) for whole in scene if whole.object == name), None)
         return take if take is not None and len(take) > 1 else None
 

@@ -1,0 +1,142 @@
+"""`aptui record`: from tracks to takes."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from aptui.cli.inputs import refuse_overwriting
+from aptui.cli.output import JsonOption, progress_bars, say, show, show_json
+from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
+from aptui.core.errors import AptuiError
+from aptui.core.text import counted
+
+if TYPE_CHECKING:
+    from aptui.core.motion import Take, Track
+    from aptui.core.project import Project
+    from aptui.core.recording.recorder import Recording
+
+
+def _seconds(purpose: str) -> Any:
+    return typer.Option(metavar="SECONDS", help=purpose)
+
+
+def command(
+    source: Annotated[Path, typer.Argument(metavar="TRACKS", help="Tracks, ours or another tool's, or a project.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The takes, as CSV.  [default: into the project]")
+    ] = None,
+    label: Annotated[str, typer.Option(help="The action that all these takes show.")] = "",
+    cut_at: Annotated[
+        Literal["auto", "rests", "appearances", "home"] | None,
+        typer.Option(help="What separates takes: a rest, leaving the view, or coming back to the zone."),
+    ] = None,
+    zones: Annotated[
+        list[str] | None,
+        typer.Option("--zone", metavar="X,Y[,Z],RADIUS", help="Keep only takes that begin here. It may be repeated."),
+    ] = None,
+    keep_returns: Annotated[bool, typer.Option("--keep-returns", help="Keep return trips as takes.")] = False,
+    pause: Annotated[float | None, _seconds("A shorter rest does not end a take.  [default: 0.8]")] = None,
+    start: Annotated[str | None, typer.Option(metavar="'z > 0.05'", help="Start on this, instead of speed.")] = None,
+    stop: Annotated[str | None, typer.Option(metavar="'z < 0.01'", help="Stop on this, instead of rest.")] = None,
+    shortest: Annotated[float | None, _seconds("Set shorter takes aside.")] = None,
+    longest: Annotated[float | None, _seconds("End a take after this long.")] = None,
+    wait: Annotated[float | None, _seconds("Set aside a take that starts sooner after the last.")] = None,
+    forced: Annotated[
+        list[str] | None, typer.Option("--force", metavar="START:END", help="Make a take between these seconds.")
+    ] = None,
+    point: PointOption = None,
+    fps: FpsOption = None,
+    min_confidence: MinConfidenceOption = None,
+    columns: ColumnsOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Cut tracks into takes. The triggers are found from the data.
+
+    \b
+    Examples:
+      aptui record tracks.csv -o takes.csv
+      aptui record tracks.csv --zone 0.2,0,0.05 --label pour -o pours.csv
+    """
+    from aptui.core.formats.folders import tables_in
+    from aptui.core.formats.tracks import read_tracks
+    from aptui.core.project import Project, is_project
+    from aptui.core.project_settings import changed
+    from aptui.core.recording.recorder import record
+    from aptui.core.recording.settings import RecorderSettings, Zone
+
+    project = Project.open(source) if is_project(source) else None
+    if not (output or project):
+        raise AptuiError("Say where to write the takes, as in: -o takes.csv")
+    refuse_overwriting(output, [project.tracks_path] if project else tables_in(source) if source.is_dir() else [source])
+    given = {"cut_at": cut_at, "pause": pause, "start": start, "stop": stop, "shortest": shortest, "longest": longest}
+    given |= {"wait": wait, "keep_returns": keep_returns or None}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    settings = changed(project.settings.recorder if project else RecorderSettings(), **chosen)
+    settings = changed(settings, zones=[Zone.parse(text) for text in zones]) if zones else settings
+    spans = [_span(text) for text in forced or ()]
+
+    reading: dict[str, Any] = {"point": point, "fps": fps, "min_confidence": min_confidence, "columns": columns}
+    tracks = _tracks_of(project) if project else read_tracks(source, **reading)
+    recording = record(tracks, settings, label=label, forced=spans)
+    if not (recording.takes or recording.set_aside):
+        raise AptuiError(f"Nothing moves in {source}, so there is no take. Check the tracks, or use --force START:END.")
+    _report(recording, _write(recording, output) if output else _store(recording, source), as_json)
+
+
+def _span(text: str) -> tuple[float, float]:
+    try:
+        start, end = map(float, text.split(":"))
+    except ValueError as error:
+        raise AptuiError(f"'{text}' is not a span of time. Write its seconds as START:END, such as 3:5.5.") from error
+    return start, end
+
+
+def _tracks_of(project: "Project") -> "list[Track]":
+    """The tracks that `track` left in a project, or else those of its recordings."""
+    from aptui.core.formats.tracks import read_tracks
+    from aptui.core.tracking.offline import track
+
+    if project.tracks_path.exists():
+        return read_tracks(project.tracks_path)
+    with progress_bars() as progress:
+        settings = project.settings
+        return track(project.sources, settings.objects, project.rig, progress, views=settings.views).tracks
+
+
+def _write(recording: "Recording", output: Path) -> tuple[Path, str]:
+    """Returns where the takes are, and where those set aside are."""
+    from aptui.core.formats.takes import write_takes
+
+    beside = output.with_stem(f"{output.stem}-set-aside")
+    if recording.set_aside:
+        write_takes([take for take, _ in recording.set_aside], beside)
+    write_takes(recording.takes, output)
+    return output, f"They are in {beside}."
+
+
+def _store(recording: "Recording", folder: Path) -> tuple[Path, str]:
+    from aptui.core.project import Project
+
+    def identity(take: "Take") -> tuple[str, str, float]:
+        return take.origin, take.object, round(float(take.times[len(take) // 2]), 3)
+
+    with Project.open(folder).writing() as project:
+        stored = {identity(entry.take) for entry in project.takes.entries()}
+        for take, aside in [*((take, "") for take in recording.takes), *recording.set_aside]:
+            if identity(take) not in stored:
+                labelled = replace(take, label=take.label or project.settings.label)
+                project.takes.add_recorded(labelled, "aside" if aside else "train", aside)
+    return folder, f"Bring any back with 'aptui takes {folder} ID --use train'."
+
+
+def _report(recording: "Recording", places: tuple[Path, str], as_json: bool) -> None:
+    for reason, count in Counter(reason for _, reason in recording.set_aside).items():
+        say(f"Set aside {counted(count, 'take')}: {reason}. {places[1]}")
+    if as_json:
+        aside = [{"id": take.id, "start": take.times[0], "reason": reason} for take, reason in recording.set_aside]
+        show_json({"takes": len(recording.takes), "set_aside": aside})
+    else:
+        show(f"Wrote {counted(len(recording.takes), 'take')} to {places[0]}.")
