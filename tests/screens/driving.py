@@ -1,0 +1,30 @@
+"""Helpers for pressing keys in the app and reading what it shows."""
+
+import asyncio
+from time import monotonic
+
+PATIENCE = 90
+
+
+def shown(app):
+    """The text on the screen in front."""
+    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+
+
+def messages(app):
+    return " ".join(notification.message for notification in app._notifications)
+
+
+async def until(app, condition):
+    """Wait for a condition, or for a text to be on the screen or in a message."""
+    holds = condition if callable(condition) else lambda: condition in shown(app) or condition in messages(app)
+    deadline = monotonic() + PATIENCE
+    while not holds():
+        assert monotonic() < deadline, f"Still waiting for {condition!r}:\n{shown(app)}\n{messages(app)}"
+        await asyncio.sleep(0.05)
+
+
+async def answer(pilot, text):
+    """Type over what the open question suggests, and accept."""
+    await until(pilot.app, lambda: type(pilot.app.focused).__name__ == "Input")
+    await pilot.press("ctrl+e", "ctrl+u", *text, "enter")
