@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from aptui.core.formats.takes import write_takes
 from aptui.core.formats.tracks import write_tracks
 from aptui.core.progress import Progress, silent
 from aptui.sim.scenarios import DISK
-from aptui.sim.takes import TrueTake
+from aptui.sim.takes import DECIMALS, TrueTake
 from aptui.sim.truth import Move
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def write_project(simulation: "Simulation", folder: AnyPath, progress: Progress 
 def write_true_takes(takes: Sequence[TrueTake], folder: AnyPath) -> None:
     """Write `takes.csv`, and the true `segments.csv`, in a new or empty folder."""
     with _filled_whole(folder) as path:
-        write_takes(takes, path / "takes.csv")
+        write_takes([replace(take, times=take.times.round(DECIMALS)) for take in takes], path / "takes.csv")
         _write_segments(((take.id, take) for take in takes), path)
 
 
@@ -107,7 +108,13 @@ def _write_videos(sources: Sequence["SimulatedRecording"], folder: Path, progres
 
 def _write_segments(moves: Iterable[tuple[str, Move | TrueTake]], folder: Path) -> None:
     rows = (
-        (name, move.label, move.part, primitive, round(start, 4), round(end, 4), move.illegal_from)
+        (
+            name,
+            move.label,
+            move.part,
+            primitive,
+            *(time and round(time, DECIMALS) for time in (start, end, move.illegal_from)),
+        )
         for name, move in moves
         for primitive, start, end in move.segments or [("", float(move.times[0]), float(move.times[-1]))]
     )

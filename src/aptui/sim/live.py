@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
 from functools import cached_property
 from time import monotonic
 from typing import Literal
@@ -102,19 +103,26 @@ class LiveSimulation:
             return self.played.scene((time - since) % self.played.truth.duration)
         return (self._board.waved if what == "waved board" else self._board.laid)(time - since)
 
-    def race_frame(self, camera: int) -> Frame | None:
-        """A camera's next frame of the race, kept in step with the other cameras; None once its race is over."""
-        index = self._raced[camera]
+    def race(self, camera: int) -> Generator[Frame, None, None]:
+        """What is left of a camera's race, kept in step with the other cameras that are being read."""
+
+        def in_step() -> bool:
+            return all(self._raced[other] >= self._raced[camera] for other in self._racers)
+
         with self._race_changed:
-            if index == self._race_length:
-                return None
             self._racers.add(camera)
-            self._race_changed.wait_for(lambda: all(self._raced[other] >= index for other in self._racers), _PATIENCE)
-            self._raced[camera] += 1
-            self._race_changed.notify_all()
-        if index + 1 == self._race_length and self.showing == "moves":
-            self.show("moves")
-        return self.training.studio.shoot(camera, self.training.scene, index, index / RATE, self._race_start)
+        try:
+            for index in range(self._raced[camera], self._race_length):
+                with self._race_changed:
+                    self._race_changed.wait_for(in_step, _PATIENCE)
+                    self._raced[camera] = index + 1
+                    self._race_changed.notify_all()
+                if index + 1 == self._race_length and self.showing == "moves":
+                    self.show("moves")
+                yield self.training.studio.shoot(camera, self.training.scene, index, index / RATE, self._race_start)
+        finally:
+            with self._race_changed:
+                self._racers.discard(camera)
 
     def tick(self, camera: int, number: int) -> Frame:
         """The frame taken `number` frame periods after the simulation was made."""
@@ -153,8 +161,9 @@ class LiveSource:
     def frames(self, start: int = 0) -> Generator[Frame, None, None]:
         """Frames until the source is closed. `start` means nothing to a live source."""
         simulation = self._simulation
-        while self.connected and (frame := simulation.race_frame(self._camera)):
-            yield frame
+        with closing(simulation.race(self._camera)) as race:
+            while self.connected and (frame := next(race, None)):
+                yield frame
         due = self._newest() + 1
         while not self._closed.wait(simulation.tick_time(due) - monotonic()):
             newest = max(due, self._newest())

@@ -16,6 +16,8 @@ from aptui.sim.script import Go, goes, random_numbers
 from aptui.sim.truth import RATE, TRACKING_NOISE, UNIT
 
 MOST_TAKES = 1_000_000
+DECIMALS = 5
+"""Of metres and seconds. More would only lengthen files."""
 _FRAGMENT_SHARES = (0.35, 0.7)
 """The least and the most of its path that a fragment keeps."""
 
@@ -73,7 +75,7 @@ def simulate_takes(
 
 def _observe(go: Go, take_id: str, origin: str, rng: np.random.Generator) -> TrueTake:
     done = go.performance
-    positions = done.positions + rng.normal(0, TRACKING_NOISE, done.positions.shape)
+    positions = (done.positions + rng.normal(0, TRACKING_NOISE, done.positions.shape)).round(DECIMALS)
     extras = done.extras | {
         column: np.full(len(positions), value)
         for name, place in go.props.items()
