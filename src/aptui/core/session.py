@@ -85,6 +85,12 @@ class Session:
         return bool(self.project.settings.sources)
 
     @property
+    def up(self) -> Literal["z", "-y"]:
+        """Which way is up in a plot. Until a world frame is set, positions are in the first camera's own."""
+        rig = self.pipeline.rig if self.pipeline else None
+        return "-y" if rig and not rig.world else "z"
+
+    @property
     def audible(self) -> bool:
         """Whether someone may be standing at the table, waiting to hear that a take has started or stopped."""
         return self.filing.armed

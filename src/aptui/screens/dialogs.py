@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
+from textual.suggester import Suggester
 from textual.widgets import Input, OptionList, Static
 
 from aptui.core.errors import AptuiError
@@ -64,15 +65,22 @@ class Ask(Dialog):
     """`then` gets the text once the dialog has closed. If it raises an AptuiError, the question is put again."""
 
     def __init__(
-        self, question: str, then: Callable[[str], object], default: str = "", hint: str = "", error: str = ""
+        self,
+        question: str,
+        then: Callable[[str], object],
+        default: str = "",
+        hint: str = "",
+        error: str = "",
+        suggester: Suggester | None = None,
     ) -> None:
         super().__init__(question, "Enter accepts, Esc cancels")
         self._then, self._default, self._hint, self._error = then, default, hint, error
+        self._suggester = suggester
 
     def compose_box(self) -> ComposeResult:
         if self._hint:
             yield Static(plain(self._hint), classes="hint")
-        answer = Input(self._default)
+        answer = Input(self._default, suggester=self._suggester)
         answer.cursor_blink = False
         yield answer
         message = Static(plain(self._error), classes="error")
@@ -87,7 +95,9 @@ class Ask(Dialog):
             try:
                 self._then(submitted.value.strip())
             except AptuiError as error:
-                shell.push_screen(Ask(self._heading, self._then, submitted.value, self._hint, str(error)))
+                shell.push_screen(
+                    Ask(self._heading, self._then, submitted.value, self._hint, str(error), self._suggester)
+                )
 
 
 class Choose(Dialog, Generic[Value]):

@@ -10,10 +10,10 @@ from aptui.core.motion import Take
 from aptui.core.progress import Progress, silent
 from aptui.core.recording.recorder import record
 from aptui.core.tracking.offline import track
-from aptui.sim.scenarios import PARTS, Scenario, load_scenario
+from aptui.sim.scenarios import DISK, PARTS, Scenario, load_scenario
 from aptui.sim.scoring import match_takes, score_track
 from aptui.sim.simulation import Simulation
-from aptui.sim.truth import DISK, Move
+from aptui.sim.truth import Move
 
 RIGHT_VERDICTS = {"legal": "known", "unseen": "new", "illegal": "invalid"}
 
