@@ -56,7 +56,8 @@ def _inspect(location: str, progress: Progress, reading: dict[str, Any]) -> Insp
 
     from aptui.core.formats.takes import read_takes
 
-    return _inspect_takes(read_takes(path, progress=progress, **reading))
+    every_point = reading | {"point": reading.get("point") or "all"}
+    return _inspect_takes(read_takes(path, progress=progress, **every_point))
 
 
 def _inspect_source(location: str, progress: Progress) -> Inspection:
