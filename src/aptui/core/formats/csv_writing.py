@@ -1,13 +1,17 @@
 """Writing CSV files that are exact for programs and harmless in spreadsheets."""
 
+import csv
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath, written_whole
+from aptui.core.motion import Take, Track
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,6 +21,8 @@ Column = NDArray[Any] | str
 
 BATCH_ROWS = 500_000
 """Rows gathered before they are written, which bounds the memory that writing takes."""
+
+_TEXTS = ("object", "origin", "unit")
 
 # Reading trims the space round a cell, so the guard also protects text that starts or ends with some.
 _NEEDS_GUARD = re.compile(r"\A[=+\-@'\s]|\s\Z")
@@ -34,12 +40,34 @@ def unguarded(cell: str) -> str:
 
 def write_rows(path: AnyPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write a small table row by row. None is an empty cell."""
-    import csv
-
     with written_whole(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        for row in (header, *rows):
+        for row in chain([header], rows):
             writer.writerow([guarded(cell) if isinstance(cell, str) else cell for cell in row])
+
+
+def motion_columns(
+    path: AnyPath, motions: Sequence[Take] | Sequence[Track], before: Sequence[str], after: Sequence[str]
+) -> tuple[list[str], Callable[[Take | Track], dict[str, Column]]]:
+    """The header for takes or tracks, whose axes stand between two groups of names, and each one's common columns."""
+    if len(dimensions := {motion.positions.shape[1] for motion in motions} or {3}) > 1:
+        raise AptuiError(f"Cannot write {path}: some motions are 2D and some 3D. Write them to separate files.")
+    axes = "xyz"[: dimensions.pop()]
+    texts = [name for name in _TEXTS if name in before or any(getattr(motion, name) for motion in motions)]
+    extras = {name: name for motion in motions for name in motion.extras}
+    for name in extras.keys() & {*before, *after, *"xyz", *_TEXTS}:
+        extras[name] = f"extra_{name}"
+
+    def columns(motion: Take | Track) -> dict[str, Column]:
+        missing = np.broadcast_to(np.nan, len(motion)) if len(motion.extras) < len(extras) else ""
+        return {
+            "t": motion.times,
+            **dict(zip(axes, motion.positions.T, strict=True)),
+            **{column: motion.extras.get(name, missing) for name, column in extras.items()},
+            **{name: getattr(motion, name) for name in texts},
+        }
+
+    return list(dict.fromkeys([*before, *axes, *after, *extras.values(), *texts])), columns
 
 
 def write_blocks(path: AnyPath, header: Sequence[str], blocks: Iterable[tuple[int, Mapping[str, Column]]]) -> None:

@@ -1,0 +1,101 @@
+"""`aptui convert`: other trackers' files in, ours out."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from aptui.cli.inputs import refuse_overwriting, takes_from
+from aptui.cli.output import JsonOption, progress_bars, show, show_json
+from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
+from aptui.core.errors import AptuiError
+from aptui.core.text import counted
+
+if TYPE_CHECKING:
+    from aptui.core.motion import Take, Track
+
+
+def command(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables, folders of them, or projects.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The takes as .csv, or the tracks as .trc.")],
+    point: PointOption = None,
+    fps: FpsOption = None,
+    min_confidence: MinConfidenceOption = None,
+    columns: ColumnsOption = None,
+    label: Annotated[str | None, typer.Option(help="Give every take this label.")] = None,
+    join: Annotated[bool, typer.Option("--join", help="Join all the takes into one.")] = False,
+    split: Annotated[bool, typer.Option("--split", help="Split each take in the middle of its rests.")] = False,
+    split_at: Annotated[
+        list[float] | None, typer.Option(metavar="SECONDS", help="Split each take at this time. It can be repeated.")
+    ] = None,
+    tracks: Annotated[bool, typer.Option("--tracks", help="Write a table of tracks instead of takes.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Convert other trackers' files to takes.
+
+    It reads DeepLabCut, Anipose, DLTdv, TRC, Motive, TUM, MOT and Tracker files, plain tables, and folders with one
+    file a take. Every point that is present is kept, nothing is filled in, and takes stay whole unless you ask.
+
+    \b
+    Examples:
+      aptui convert reach_DLC.csv --point wrist --fps 100 --min-confidence 0.6 -o takes.csv
+      aptui convert log.csv --columns t=Zeit,x=3,y=4 --split -o takes.csv
+      aptui convert tracks.csv -o markers.trc
+    """
+    from dataclasses import replace
+
+    from aptui.core.formats.folders import tables_in
+    from aptui.core.formats.takes import write_takes
+    from aptui.core.formats.tracks import as_tracks, read_tracks, write_tracks
+    from aptui.core.project import is_project
+
+    if output.suffix.lower() not in (".csv", ".trc", ".txt", ""):
+        raise AptuiError(f"Cannot write {output}: only CSV and TRC are written. End its name with .csv or .trc.")
+    tracks = tracks or output.suffix.lower() == ".trc"
+    if tracks and (label is not None or join or split or split_at):
+        raise AptuiError("Tracks are whole and have no labels. Write takes as .csv to label, split or join them.")
+    folders = [path for path in files if path.is_dir() and not is_project(path)]
+    refuse_overwriting(output, [*files, *(table for folder in folders for table in tables_in(folder))])
+
+    reading: dict[str, Any] = {"point": point, "fps": fps, "min_confidence": min_confidence, "columns": columns}
+    motions: list[Take] | list[Track]
+    with progress_bars() as progress:
+        if tracks:
+            found = (as_tracks(takes_from([p])) if is_project(p) else read_tracks(p, **reading) for p in files)
+            motions = list(chain.from_iterable(found))
+            write_tracks(motions, output)
+        else:
+            takes = takes_from(files, progress=progress, **reading)
+            if join or split or split_at:
+                takes = _edited(takes, join, split, split_at)
+            motions = takes if label is None else [replace(take, label=label) for take in takes]
+            write_takes(motions, output)
+    _report(motions, "track" if tracks else "take", output, as_json)
+
+
+def _edited(takes: list["Take"], joined: bool, at_rests: bool, times: list[float] | None) -> list["Take"]:
+    from aptui.core.recording.editing import join, split
+
+    takes = [take for take in takes if len(take)]
+    if joined:
+        takes = [join(takes)]
+    if times:
+        takes = [piece for take in takes for piece in split(take, times)]
+    return [piece for take in takes for piece in split(take)] if at_rests else takes
+
+
+def _report(motions: "Sequence[Take] | Sequence[Track]", noun: str, output: Path, as_json: bool) -> None:
+    from aptui.core.formats.gaps import gap_lengths
+
+    written = [motion for motion in motions if len(motion)]
+    samples = sum(map(len, written))
+    gaps = [length for motion in written for length in gap_lengths(motion.times)]
+    if as_json:
+        show_json(
+            {f"{noun}s": len(written), "samples": samples, "gaps": len(gaps), "longest_gap": max(gaps, default=0)}
+        )
+        return
+    holes = f"{counted(len(gaps), 'gap')}, of up to {max(gaps):.3g} s" if gaps else "no gaps"
+    show(f"Wrote {counted(len(written), noun)} to {output}: {counted(samples, 'sample')}, with {holes}.")
