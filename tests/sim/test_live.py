@@ -6,11 +6,14 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from aptui.core.learning.learner import learn
+from aptui.core.motion import Take
 from aptui.sim.live import LiveSimulation
 from aptui.sim.renderer import Spot
 from aptui.sim.scenarios import load_scenario
 from aptui.sim.steering import Steering
 from aptui.sim.table import Sheet
+from aptui.sim.takes import simulate_takes
 
 SMALL = (320, 240)
 
@@ -97,3 +100,12 @@ def test_the_disk_is_lifted_out_and_put_down_at_the_next_start():
     assert not steering.places(5.3) and steering.places(6)["disk"] == pytest.approx([0.28, 0.05, 0])
     steering.lift_out()
     assert not steering.places(7)
+
+
+@pytest.mark.parametrize(
+    ("arrows", "verdict"), [("up up left left", "known"), ("up up left down down", "new"), ("up up right", "invalid")]
+)
+def test_a_model_judges_the_steered_disk_by_the_rules_of_the_road(arrows, verdict):
+    path = driven("intersection", arrows)
+    take = Take("steered", np.arange(len(path)) / 30, path)
+    assert learn(simulate_takes("intersection")).evaluate(take).verdict == verdict
