@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aptui.cli.inputs import model_from, takes_from
+from aptui.cli.inputs import model_from, model_path, refuse_overwriting, takes_from
 from aptui.cli.judging import ObjectOption, ToleranceOption
 from aptui.cli.output import JsonOption, progress_bars, show, show_json, show_table
 from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
@@ -16,6 +16,9 @@ from aptui.core.text import counted
 
 if TYPE_CHECKING:
     from aptui.core.learning.evaluation import Confusion, Evaluation
+    from aptui.core.learning.timeline import Episode
+
+_HEADER = ("id", "verdict", "action", "score", "route", "reason")
 
 
 def command(
@@ -23,6 +26,14 @@ def command(
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="FILE...", help="Takes. A project has its own by default.")
     ] = None,
+    continuous: Annotated[
+        bool, typer.Option("--continuous", help="The files are uncut tracks: find the actions in them.")
+    ] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="Write the verdicts.")
+    ] = None,
+    segments: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write each take's primitives.")] = None,
+    states: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write each take's path of states.")] = None,
     tolerance: ToleranceOption = 1.0,
     object_name: ObjectOption = None,
     point: PointOption = None,
@@ -39,38 +50,77 @@ def command(
     Examples:
       aptui evaluate model.json today.csv
       aptui evaluate model.json today.csv --tolerance 1.5 -o verdicts.csv
+      aptui evaluate model.json tracks.csv --continuous
     """
-    from aptui.core.learning.evaluation import confusion
+    from aptui.core.formats.results import write_segments, write_state_paths, write_verdicts
+    from aptui.core.learning.timeline import timeline
 
+    _check_outputs([path for path in (output, segments, states) if path], [model_path(model_file), *(files or ())])
     model = model_from(model_file)
     if not files and not model_file.is_dir():
         raise AptuiError(f"Name the takes to judge: aptui evaluate {model_file} TAKES.csv")
-    reading = {"point": point, "fps": fps, "min_confidence": min_confidence, "columns": columns}
-    takes = model.select(takes_from(files or [model_file], "test", **reading), object_name or "")
+    takes = takes_from(
+        files or [model_file], "test", point=point, fps=fps, min_confidence=min_confidence, columns=columns
+    )
+    takes = model.select(takes, object_name or "")
     with progress_bars() as progress:
-        results = model.evaluate_all(takes, tolerance, progress)
+        episodes = [each for take in takes for each in timeline(model, take, tolerance, progress)] if continuous else []
+        results = (
+            [each.evaluation for each in episodes] if continuous else model.evaluate_all(takes, tolerance, progress)
+        )
+    if output:
+        write_verdicts(results, output)
+    if segments:
+        write_segments(results, model.grammar, segments)
+    if states:
+        write_state_paths(results, states)
+    if continuous:
+        _show_timeline(episodes, as_json)
+    else:
+        _show_verdicts(results, as_json)
+
+
+def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise AptuiError("Two of -o, --segments and --states name the same file. Give each its own.")
+    for path in outputs:
+        refuse_overwriting(path, inputs)
+
+
+def _show_timeline(episodes: Sequence["Episode"], as_json: bool) -> None:
+    if as_json:
+        show_json({"results": [episode.to_json() for episode in episodes]})
+        return
+    rows = [(f"{each.start:.2f}", f"{each.end:.2f}", *_cells(each.evaluation, each.action)) for each in episodes]
+    show_table(("start", "end", *_HEADER), rows)
+    _show_tally([episode.evaluation for episode in episodes], "episode")
+
+
+def _show_verdicts(results: Sequence["Evaluation"], as_json: bool) -> None:
+    from aptui.core.learning.evaluation import confusion
+
     table = confusion(results)
     if as_json:
         named = table and {"labels": table.labels, "actions": table.actions, "counts": table.counts.tolist()}
         show_json({"results": [result.to_json() for result in results], "confusion": named})
         return
-    _show_verdicts(results)
+    show_table(_HEADER, [_cells(result, result.action) for result in results])
+    _show_tally(results, "take")
     if table:
         _show_confusion(table)
 
 
-def _show_verdicts(results: Sequence["Evaluation"]) -> None:
+def _cells(result: "Evaluation", action: str | None) -> tuple[str, ...]:
     from aptui.core.learning.grammar import route_text
 
-    rows = [
-        (r.id, r.verdict, r.action or "-", f"{r.score:.2f}", route_text(r.route), r.reason if r.fault else "")
-        for r in results
-    ]
-    show_table(("id", "verdict", "action", "score", "route", "reason"), rows)
-    tally = Counter(result.verdict for result in results)
-    show(
-        f"\n{counted(len(results), 'take')}: {tally['known']:,} known, {tally['new']:,} new, {tally['invalid']:,} invalid."
-    )
+    reason = result.reason if result.fault else ""
+    return result.id, result.verdict, action or "-", f"{result.score:.2f}", route_text(result.route), reason
+
+
+def _show_tally(results: Sequence["Evaluation"], noun: str) -> None:
+    tally = Counter[str](result.verdict for result in results)
+    counts = ", ".join(f"{tally[verdict]:,} {verdict}" for verdict in ("known", "new", "invalid"))
+    show(f"\n{counted(len(results), noun)}: {counts}.")
 
 
 def _show_confusion(table: "Confusion") -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aptui.cli.inputs import model_from, model_path, takes_from
+from aptui.cli.inputs import model_from, model_path, refuse_overwriting, takes_from
 from aptui.cli.judging import ObjectOption, ToleranceOption, assignment
 from aptui.cli.output import JsonOption, progress_bars, say, show, show_json, show_table
 from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
@@ -21,6 +21,9 @@ def command(
     model_file: Annotated[Path, typer.Argument(metavar="MODEL.json", help="A model, or a project.")],
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE...]", help="Count these takes, not the training takes.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="ROUTES.csv", help="Write the table.")
     ] = None,
     names: Annotated[
         list[str] | None,
@@ -46,8 +49,10 @@ def command(
       aptui routes model.json
       aptui routes model.json --name "1=left turn" --rename "P3=on-ramp"
     """
+    from aptui.core.formats.results import write_routes
     from aptui.core.learning.evaluation import summarise_routes
 
+    refuse_overwriting(output, [model_path(model_file), *(files or ())])
     model = model_from(model_file)
     for text in names or ():
         route, action = assignment(text, "--name", "ROUTE=ACTION")
@@ -61,6 +66,8 @@ def command(
             results = model.evaluate_all(model.select(takes, object_name or ""), tolerance, progress)
         routes = summarise_routes(results, model.route_names)
         total, invalid = len(results), sum(result.verdict == "invalid" for result in results)
+    if output:
+        write_routes(routes, model.grammar, output)
     if names or renames:
         model.save(model_path(model_file))
         say(f"Saved the names in {model_path(model_file)}.")

@@ -63,8 +63,8 @@ def build_model(
     if partial:  # a fragment of a longer route is no route of its own
         whole = replace(model, routes=routes)
         routes = tuple(r for r in routes if model.grammar.allows(r.route) or len(whole.routes_fitting(r.route)) == 1)
-    invalid = sorted((r for r in results if r.verdict == "invalid"), key=lambda result: (-result.score, result.id))
-    outliers = tuple(Outlier(result.id, result.score, result.reason) for result in invalid)
+    ranked = sorted(results, key=lambda result: (-result.score, result.id))
+    outliers = tuple(Outlier(each.id, each.score, each.reason, each.fault.kind) for each in ranked if each.fault)
     return replace(model, routes=routes, outliers=outliers, takes=len(takes))
 
 

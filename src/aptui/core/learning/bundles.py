@@ -54,7 +54,7 @@ def variation(shapes: Floats, radius: float) -> float:
         KDTree(np.delete(shapes, index, axis=0).reshape(-1, shapes.shape[2])).query(shape)[0]
         for index, shape in enumerate(shapes[:POINTS] if len(shapes) > 1 else [])
     ]
-    return min(float(np.quantile(gaps, 0.25)) if gaps else np.inf, _UNREPEATED * radius)
+    return min(float(np.quantile(np.array(gaps), 0.25)) if gaps else np.inf, _UNREPEATED * radius)
 
 
 def find_bundles(shapes: Floats, radius: float, usual: float, detail: float) -> list[Ints]:
@@ -122,7 +122,7 @@ def _separation(first: Floats, second: Floats, usual: float) -> float:
 
 def _flat(shapes: Floats) -> Floats:
     """One row an outline, such that the distance between rows is the root-mean-square distance between outlines."""
-    return (shapes - shapes[0, 0]).reshape(len(shapes), -1) / POINTS**0.5
+    return np.asarray((shapes - shapes[0, 0]).reshape(len(shapes), -1) / POINTS**0.5)
 
 
 def _nearest(points: Floats) -> Floats:

@@ -11,12 +11,12 @@ from aptui.core.errors import AptuiError
 from aptui.core.learning.alignment import Alignment, align
 from aptui.core.learning.building import build_model
 from aptui.core.learning.bundles import find_bundles, outlines, variation
-from aptui.core.learning.encoding import Encoding
+from aptui.core.learning.encoding import Encoding, Observations
 from aptui.core.learning.fitting import cut_cleanly, least_support, prune, refit, with_outer_tips
 from aptui.core.learning.growing import Draft, Widths, mean_course
 from aptui.core.learning.learner import LearnerSettings
 from aptui.core.learning.model import Model
-from aptui.core.learning.scales import choose_encoding
+from aptui.core.learning.scales import choose_encoding, choose_threshold, choose_widths, least_threshold
 from aptui.core.learning.states import StateGraph
 from aptui.core.motion import Take
 from aptui.core.progress import Progress
@@ -27,11 +27,13 @@ SAMPLE = 1500
 """The takes that shape the graph. All the others are checked against it, and add what it lacks."""
 STATE_BUDGET = 4000
 """Takes that need more states than this share too little at their scale, and are learned more coarsely."""
-LEAST_THRESHOLD = 4.0
-"""Standard deviations. However well the training takes agree, a take this close to them is legal."""
+_STRAY = 4.0
+"""Standard deviations. While the graph takes shape, a take further from it than this is not part of it."""
 _ROUNDS = 3
+"""Of Viterbi training. More change little."""
 _FOLDS = 4
-P = dict(least=0.15, usual=0.8, dl=0.3, du=0.3, room=0.25, roomu=1.2, roomf=0.9, dr=0.45)
+_SCATTERED = 0.1
+"""The share of takes with a start or end of their own, above which they look like fragments."""
 
 
 class _TooManyStates(Exception):
@@ -46,7 +48,7 @@ def learn_default(takes: Sequence[Take], settings: LearnerSettings, progress: Pr
     kept = np.array([take.id in settings.keep for take in takes])
     encoding = choose_encoding([takes[index] for index in sample], settings.space, settings.features, settings.detail)
     while True:
-        seen = []
+        seen: list[Observations] = []
         for take in takes:
             progress("Resampling", len(seen), len(takes))
             seen.append(encoding.observe(take))
@@ -59,7 +61,7 @@ def learn_default(takes: Sequence[Take], settings: LearnerSettings, progress: Pr
             coarser = {name: 2 * scale for name, scale in encoding.features.items()}
             encoding = replace(encoding, scale=2 * encoding.scale, features=coarser)
     states, primitives = cut_cleanly(states, encoding.dimensions)
-    return build_model(
+    model = build_model(
         takes,
         encoding,
         states,
@@ -69,6 +71,9 @@ def learn_default(takes: Sequence[Take], settings: LearnerSettings, progress: Pr
         progress=progress,
         observations=seen,
     )
+    if settings.space == "world" and not settings.partial and _has_scattered_ends(model):
+        log.warning("Many takes start or stop in mid-path. If they are fragments, learn with --partial.")
+    return model
 
 
 @dataclass(frozen=True)
@@ -90,17 +95,9 @@ class _Lesson:
     def of(
         cls, values: Sequence[Floats], sample: Ints, encoding: Encoding, settings: LearnerSettings, progress: Progress
     ) -> "_Lesson":
-        size, radius = encoding.dimensions, encoding.size / encoding.scale
-        usual = variation(outlines([values[index][:, :size] for index in sample]), radius)
-
-        def variances(position: float, other: float) -> Floats:
-            return np.square([position] * size + [other] * (encoding.width - size))
-
-        tight = Widths(variances(P["least"], P["dl"]), variances(P["usual"] * usual, P["du"]), size, settings.detail)
-        roomy = Widths(
-            variances(P["room"], P["dr"]), variances(np.hypot(P["roomu"] * usual, P["roomf"]), P["du"]), size
-        )
-        return cls(values, radius, usual, tight, roomy, settings.partial, progress)
+        radius = encoding.size / encoding.scale
+        usual = variation(outlines([values[index][:, : encoding.dimensions] for index in sample]), radius)
+        return cls(values, radius, usual, *choose_widths(encoding, usual, settings.detail), settings.partial, progress)
 
     def learn(self, sample: Ints, kept: Bools) -> tuple[StateGraph, float]:
         """The states, and the threshold."""
@@ -110,7 +107,7 @@ class _Lesson:
         draft = Draft.empty(len(self.tight.least))
         self._grow(draft, [bundle for bundle in bundles if len(bundle) >= least_support(company)])
 
-        strays = self._strays(self._fit(self._widened(draft), sample), everyone, LEAST_THRESHOLD)
+        strays = self._strays(self._fit(self._widened(draft), sample), everyone, _STRAY)
         least = least_support(company * len(everyone) / len(sample))
         chosen = _spread(strays)
         rare = [bundle for bundle in self._bundles(chosen) if len(bundle) * len(strays) >= least * len(chosen)]
@@ -122,10 +119,7 @@ class _Lesson:
         sample = np.union1d(sample, np.flatnonzero(trusted))
         for _ in range(_ROUNDS):
             states = self._fit(states, sample, trusted)
-        threshold = _threshold(self._held_out_misfits(states, sample))
-        P["info"] = (
-            f"usual {self.usual:.2f} bundles {len(bundles)} least {least} left {len(strays)}/{len(rare)} th {threshold:.1f}"
-        )
+        threshold = choose_threshold(self._held_out_misfits(states, sample), least_threshold(company))
         return self._admit(states, threshold, everyone if least == 1 else everyone[kept])
 
     def _bundles(self, takes: Ints) -> list[Ints]:
@@ -157,13 +151,13 @@ class _Lesson:
         return alignments
 
     def _strays(self, states: StateGraph, takes: Ints, threshold: float) -> Ints:
-        return takes[np.array([aligned.misfit > threshold for aligned in self._align(states, takes)], bool)]
+        return np.compress([aligned.misfit > threshold for aligned in self._align(states, takes)], takes)
 
     def _fitting(self, states: StateGraph, takes: Ints) -> tuple[Ints, list[Ints]]:
         """The takes that fit, and their paths. Misfits must not widen the states that they pass."""
         alignments = self._align(states, takes)
         misfits = np.array([aligned.misfit for aligned in alignments])
-        fitting = np.flatnonzero(misfits <= _threshold(misfits))
+        fitting = np.flatnonzero(misfits <= choose_threshold(misfits, _STRAY))
         return takes[fitting], [alignments[index].path for index in fitting]
 
     def _fit(self, states: StateGraph, takes: Ints, trusted: Bools | None = None) -> StateGraph:
@@ -197,12 +191,15 @@ class _Lesson:
         return states, max([threshold, *(aligned.misfit for aligned in self._align(states, takes))])
 
 
-def _threshold(misfits: Floats) -> float:
-    """Well above nine misfits in ten, but not so far above the median that many bad takes could raise it."""
-    median, most = np.quantile(misfits, [0.5, 0.9])
-    return max(LEAST_THRESHOLD, float(min(1.4 * most, 3 * median)))
+def _has_scattered_ends(model: Model) -> bool:
+    """Whether many takes start or stop along the way of others, each in a place of its own."""
+    states, lonely = model.states, 0
+    for counts, beyond in ((states.starts, states.predecessors), (states.ends, states.successors)):
+        lonely += sum(count == 1 and bool(others) for count, others in zip(counts.tolist(), beyond, strict=True))
+    lonely += sum(outlier.kind in ("start", "end") for outlier in model.outliers)
+    return lonely > max(_SCATTERED * model.takes, 3)
 
 
 def _spread(indices: Ints) -> Ints:
     """At most `SAMPLE` of the indices, evenly spaced."""
-    return indices[np.linspace(0, len(indices) - 1, min(len(indices), SAMPLE)).round().astype(int)]
+    return np.take(indices, np.linspace(0, len(indices) - 1, min(len(indices), SAMPLE)).round().astype(np.int64))

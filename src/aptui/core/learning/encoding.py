@@ -105,21 +105,23 @@ class Encoding:
         )
 
     def _values(self, points: Floats, ended: bool) -> Floats:
-        """The observation at each point, from its two neighbours. With `ended`, the last step is a part of one."""
+        """The observation at each point, from the two whole steps nearest it. With `ended`, the last step is not whole."""
         count, dimensions = len(points), self.dimensions
         whole = count - 1 if ended and count > 2 else count
-        index = np.arange(count)
-        before, after = np.maximum(np.minimum(index, whole - 1) - 1, 0), np.minimum(index + 1, whole - 1)
+        span = min(whole - 1, 2)
+        before = np.minimum(np.maximum(np.arange(-1, count - 1), 0), whole - 1 - span)
+        after = before + span
         chords = points[after] - points[before]
         blocks = [points[:, :dimensions]]
         if self.direction_weight:
-            blocks.append(chords[:, :dimensions] * (self.direction_weight / STEP / (after - before))[:, None])
+            blocks.append(chords[:, :dimensions] * (self.direction_weight / STEP / span))
         if self.features:
             blocks.append(points[:, dimensions:-1])
             velocity = _rate(chords)[:, :dimensions] * self.scale
-            change = _rate(points[after] - points[index]) - _rate(points[index] - points[before])
-            interior = ((before < index) & (index < after))[:, None]
-            acceleration = interior * _rate(np.column_stack([2 * change, chords[:, -1]]))[:, :dimensions] * self.scale
+            change = (_rate(points[after] - points[after - 1]) - _rate(points[before + 1] - points[before]))[
+                :, :dimensions
+            ]
+            acceleration = _rate(np.column_stack([2 * change, chords[:, -1]]))[:, :dimensions] * self.scale
             derivatives = zip(DERIVATIVES, (velocity, acceleration), strict=True)
             blocks += [block / self.features[name] for name, block in derivatives if name in self.features]
         return np.concatenate(blocks, axis=1)
@@ -158,10 +160,10 @@ class ObservationStream:
             if len(known):
                 walked = encoding._walk(np.concatenate([self._sample, sample]), known[-1], "in progress")
                 points = np.concatenate([known[:-1], walked])
-            self._sample, self._points = sample, points[-2:] if len(known) else sample
-        if len(points) == len(known):
+            self._sample, self._points = sample, points[-3:] if len(known) else sample
+        if len(points) == len(known) or len(points) < 3:
             return Observations(np.empty((0, encoding.width)), np.empty(0))
-        ready = slice(len(known) - 1, -1)
+        ready = slice(2 if len(known) == 3 else 0, -1)
         return Observations(encoding._values(points, ended=False)[ready], points[ready, -1])
 
 

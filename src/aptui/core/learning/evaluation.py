@@ -79,6 +79,7 @@ class Outlier:
     id: str
     score: float
     reason: str
+    kind: FaultKind = "path"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ _OUTSIDE = -1
 """Where a take is before it starts and after it ends, so that starts and ends can be counted as moves."""
 _CORNER, _CORNER_STATES = 1.7, 4
 """A run of states that spans fewer scales than this, and has no more states, is too short to be a primitive."""
+_STUB = 0.5
+"""The same, for a run that takes start or end in. Two places to stop are worth telling apart."""
 
 
 def refit(states: StateGraph, values: Sequence[Floats], paths: Sequence[Ints], widths: Widths) -> StateGraph:
@@ -41,6 +43,7 @@ def least_support(company: Floats | Ints) -> int:
 
 def prune(states: StateGraph, paths: Sequence[Ints], kept: Bools, partial: bool) -> StateGraph:
     """The graph of the moves that well-supported takes make, and those that are `kept`."""
+    paths = _without_false_loops(paths)
     walks = [[_OUTSIDE, *path.tolist(), _OUTSIDE] for path in paths]
     moves = [{move for move in pairwise(walk[1:-1] if partial else walk) if move[0] != move[1]} for walk in walks]
     uses = Counter(move for each in moves for move in each)
@@ -52,6 +55,30 @@ def prune(states: StateGraph, paths: Sequence[Ints], kept: Bools, partial: bool)
     starts, ends = ([number[paths[index][end]] for index in trusted] for end in (0, -1))
     pruned = StateGraph.of(states.means[used], states.covariances[used], edges, starts, ends)
     return with_outer_tips(pruned) if partial else pruned
+
+
+def _without_false_loops(paths: Sequence[Ints]) -> list[Ints]:
+    """The paths, changed so that they form no tight loop that none of them goes round.
+
+    Where two paths cross, one turn may pass the crossing's states in one order and another turn in the other. The
+    rarer turn then skips a state.
+    """
+    import networkx as nx
+
+    visits = [path[np.append(True, path[1:] != path[:-1])].tolist() for path in paths]
+    uses = Counter(move for each in visits for move in pairwise(each))
+    lapped = {each[i] for each in visits for i in range(len(each)) if each[i] in each[i + 1 : i + 1 + _CORNER_STATES]}
+    loops = nx.simple_cycles(nx.DiGraph(sorted(uses)), length_bound=_CORNER_STATES)
+    rarest = {
+        min(pairwise([*loop, loop[0]]), key=lambda move: (uses[move], move))
+        for loop in loops
+        if lapped.isdisjoint(loop)
+    }
+    changed = list(paths)
+    for index, each in enumerate(visits):
+        for source, target in rarest.intersection(pairwise(each)):
+            changed[index] = np.where(changed[index] == target, source, changed[index])
+    return changed
 
 
 def with_outer_tips(states: StateGraph) -> StateGraph:
@@ -76,7 +103,8 @@ def cut_cleanly(states: StateGraph, dimensions: int) -> tuple[StateGraph, list[R
 
     def is_corner(run: Run) -> bool:
         places = states.means[list(run), :dimensions]
-        return len(run) <= _CORNER_STATES and bool(np.linalg.norm(places[:, None] - places, axis=2).max() < _CORNER)
+        limit = _STUB if states.starts[list(run)].any() or states.ends[list(run)].any() else _CORNER
+        return len(run) <= _CORNER_STATES and bool(np.linalg.norm(places[:, None] - places, axis=2).max() < limit)
 
     runs = dict(enumerate(cut_primitives(states, is_corner)))
     originals, edges = list(range(len(states))), {(a, b) for a, b in states.edges.tolist()}

@@ -48,7 +48,7 @@ class Widths:
     def covariances(self, means: Floats, scatters: Floats, takes: Floats) -> Floats:
         """Each state's covariance, from the scatter of the takes that pass it. It reaches to the next state."""
         trust = (takes / (takes + _PRIOR_TAKES))[:, None, None]
-        covariances = (trust * scatters + (1 - trust) * np.diag(self.usual)) / self.detail + np.diag(self.least)
+        covariances = (trust * scatters + (1 - trust) ** 2 * np.diag(self.usual)) / self.detail + np.diag(self.least)
         size = self.dimensions
         heading = means[:, size : 2 * size]
         covariances[:, :size, :size] += heading[:, :, None] * heading[:, None, :] / 8
@@ -119,7 +119,7 @@ class Draft:
             for start, stop in runs(path[:lap]):
                 if path[start] == NOVEL:
                     self._extend(course, start, stop, path)
-            self._connect(path[:lap], known)
+            self.edges.update(move for move in pairwise(path[:lap].tolist()) if move[0] != move[1])
         self.starts.add(int(path[0]))
         self.ends.add(int(path[-1]))
         self._blend(course, path, known)
@@ -148,20 +148,6 @@ class Draft:
         self.means = np.concatenate([self.means, means])
         self.covariances = np.concatenate([self.covariances, covariances / sizes[:, None, None]])
         self.weights = np.concatenate([self.weights, np.full(count, course.takes)])
-
-    def _connect(self, path: Ints, known: int) -> None:
-        """Add the edges of a path.
-
-        Where two paths cross, turns may pass the two crossing states in either order. That is no loop, so the second
-        turn goes straight to the state after.
-        """
-        visits = [int(path[start]) for start, _ in runs(path)]
-        others = self.edges - set(pairwise(visits))
-        for index in range(len(visits) - 2, 0, -1):
-            move = visits[index - 1], visits[index]
-            if max(move) < known and move[::-1] in others and move not in self.edges:
-                del visits[index]
-        self.edges.update(move for move in pairwise(visits) if move[0] != move[1])
 
     def _blend(self, course: Course, path: Ints, known: int) -> None:
         """Move the states that were there before towards the course, by its share of their takes."""

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from aptui.core.cleaning import name_takes, usable_takes
 from aptui.core.errors import AptuiError
 from aptui.core.learning.encoding import Space
+from aptui.core.learning.generation_sketches import sketch_actions
 from aptui.core.learning.identity import inherit_names
 from aptui.core.learning.model import Model
 from aptui.core.learning.naming import Namer
@@ -77,9 +78,11 @@ def learn(
     if not isinstance(model, Model):
         raise AptuiError(f"The learner {settings.method} gave a {type(model).__name__}. Return `build_model(...)`.")
     progress("Naming actions", 0, None)
+    aside = {outlier.id for outlier in model.outliers}
     model = replace(
         model,
         namer=Namer.fit(usable, settings.space),
+        sketches=sketch_actions([take for take in usable if take.id not in aside], model.encoding),
         object=max(take.object for take in usable),
         relative_to=settings.relative_to,
         method=settings.method,

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -13,6 +13,7 @@ from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath
 from aptui.core.learning.encoding import Encoding, Space, TakeTooLong
 from aptui.core.learning.evaluation import Evaluation, Outlier, RouteSummary
+from aptui.core.learning.generation_sketches import Sketch
 from aptui.core.learning.grammar import Grammar, Route, route_text
 from aptui.core.learning.hmm import HMM
 from aptui.core.learning.judging import judge, unjudged
@@ -35,7 +36,8 @@ class Model:
 
     `threshold` is the misfit, in standard deviations over a short stretch, above which a take is invalid. `routes`
     are those that the training takes followed, the most frequent first, and `outliers` the takes set aside, the worst
-    first. `renamed` holds the ids of the primitives that the user named. `takes` counts the training takes.
+    first. `renamed` holds the ids of the primitives that the user named. `takes` counts the training takes, and
+    `sketches` holds the mean motion of each action.
     """
 
     encoding: Encoding
@@ -53,6 +55,7 @@ class Model:
     method: str = ""
     takes: int = 0
     renamed: tuple[str, ...] = ()
+    sketches: Mapping[str, Sketch] = field(default_factory=dict)
 
     @property
     def space(self) -> Space:

@@ -12,6 +12,7 @@ from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath, read_text, write_text
 from aptui.core.learning.encoding import Encoding
 from aptui.core.learning.evaluation import Outlier, RouteSummary
+from aptui.core.learning.generation_sketches import Sketch
 from aptui.core.learning.grammar import Grammar, Primitive
 from aptui.core.learning.model import Model
 from aptui.core.learning.naming import Namer
@@ -59,6 +60,7 @@ def model_to_json(model: Model) -> dict[str, Any]:
         "states": _lists(model.states),
         "profile": _lists(model.profile),
         "namer": model.namer and model.namer.to_json(),
+        "sketches": {action: sketch.to_json() for action, sketch in model.sketches.items()},
     }
 
 
@@ -113,6 +115,7 @@ def _from_json(stored: dict[str, Any]) -> Model:
         profile=StateProfile(extras=extras, **profile),
         grammar=Grammar(grammar.primitives, edges, grammar.starts, grammar.ends),
         namer=None if stored["namer"] is None else Namer.from_json(stored["namer"]),
+        sketches={action: Sketch.from_json(sketch) for action, sketch in stored["sketches"].items()},
         **dict(_Plain.model_validate(stored)),
     )
 

@@ -109,13 +109,13 @@ class StateGraph:
 
     def log_densities(self, values: Floats) -> Floats:
         """The log density (n, S) of each observation (n, F) in each state."""
-        return -0.5 * (self.distances(values) + self.log_determinants + values.shape[1] * float(np.log(2 * np.pi)))
+        return np.asarray(-0.5 * (self.distances(values) + self.log_determinants + values.shape[1] * np.log(2 * np.pi)))
 
     def transition_matrix(self) -> Floats:
         """Shape (S, S), for a take that goes on. Every row sums to 1, and only edges and stays are above 0."""
         matrix = np.diag(np.maximum(self.stays, 1).astype(float))
         matrix[self.edges[:, 0], self.edges[:, 1]] = np.maximum(self.edge_counts, 1)
-        return matrix / matrix.sum(axis=1, keepdims=True)
+        return np.asarray(matrix / matrix.sum(axis=1, keepdims=True))
 
     def counted(self, paths: Sequence[Ints]) -> Self:
         """The same graph with the counts of these paths. Whatever was legal keeps a count of at least one."""
@@ -187,4 +187,4 @@ def visit_weights(paths: Sequence[Ints]) -> Floats:
     entering = np.concatenate([[True], path[1:] != path[:-1]])
     entering[np.cumsum([len(each) for each in paths[:-1]], dtype=int)] = True
     visits = entering.cumsum() - 1
-    return 1 / np.bincount(visits)[visits]
+    return np.asarray(1 / np.bincount(visits)[visits])
