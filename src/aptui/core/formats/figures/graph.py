@@ -24,9 +24,11 @@ LARGEST_SIDE = 60.0
 
 _NAME_COLUMNS = 18
 _CHARACTER, _LINE, _PORT = 0.066, 0.125, 0.17
-_BOX_GAP, _RING_GAP, _PASS_GAP, _CHANNEL, _MARGIN = 0.2, 0.45, 0.12, 0.42, 0.35
+_BOX_GAP, _RING_GAP, _PASS_GAP, _CHANNEL, _MARGIN = 0.2, 0.42, 0.14, 0.42, 0.35
 _PAGE_WIDTH = 7.0
 _SWEEPS = 12
+_CURVE_POINTS = 31
+_COUNT_SIZE = np.array([0.1, 0.05])  # Half the width and height of a count.
 
 
 @dataclass
@@ -57,9 +59,7 @@ def plot_grammar(grammar: Grammar, path: AnyPath) -> None:
                     _draw_box(axes, box, colours[item.primitive], item.primitive in grammar.ends)
                     if item.primitive in grammar.starts:
                         _draw_start(axes, ports[item, None, False], grammar.starts[item.primitive])
-            heaviest = max(grammar.edges.values(), default=1)
-            for edge, curve in _curves(layers, boxes, ports).items():
-                _draw_edge(axes, curve, grammar.edges[edge], heaviest)
+            _draw_edges(axes, _curves(layers, boxes, ports), grammar)
 
 
 def _placed(layers: Layers, grammar: Grammar) -> dict[Item, _Box]:
@@ -97,7 +97,7 @@ def _line_up(row: list[Item], boxes: dict[Item, _Box]) -> None:
 
     def distance(left: Item, right: Item) -> float:
         both = left.primitive is not None and right.primitive is not None
-        gap = _PASS_GAP if not both else _RING_GAP if left.ring[0] == right.ring[0] else _BOX_GAP
+        gap = _RING_GAP if right.ring[1] else _BOX_GAP if both else _PASS_GAP
         return (boxes[left].width + boxes[right].width) / 2 + gap
 
     packed = np.cumsum([0, *(distance(*pair) for pair in pairwise(row))])
@@ -185,24 +185,46 @@ def _draw_box(axes: "Axes", box: _Box, colour: str, is_end: bool) -> None:
 
 
 def _draw_start(axes: "Axes", port: Floats, count: int) -> None:
-    dot = port - [0, 0.22]
-    axes.plot(*dot, "o", color=INK, markersize=3.5)
-    _draw_edge(axes, np.linspace(dot, port, 4), count, 0)
+    x, y = dot = port - [0, 0.22]
+    axes.plot(x, y, "o", color=INK, markersize=3.5)
+    _draw_arrow(axes, np.linspace(dot, port, 4), 0.8, INK)
+    axes.text(x + 0.05, y + 0.09, f"{count:,}", va="center", size=6)
 
 
-def _draw_edge(axes: "Axes", curve: Floats, count: int, heaviest: int) -> None:
-    """The line's width shows the count, which is also written just before the arrowhead."""
+def _draw_edges(axes: "Axes", curves: dict[Edge, Floats], grammar: Grammar) -> None:
+    """A line's width shows its count, which is also written on it, clear of other lines and counts."""
+    from scipy.spatial import KDTree
+
+    if not curves:
+        return
+    heaviest = max(grammar.edges.values())
+    points = [_along(curve) for curve in curves.values()]
+    owners = np.repeat(np.arange(len(points)), [len(line) for line in points])
+    everywhere = KDTree(np.concatenate(points) / _COUNT_SIZE)
+    written = np.full((1, 2), np.inf)
+    for n, (edge, curve) in enumerate(curves.items()):
+        _draw_arrow(axes, curve, 0.5 + np.sqrt(grammar.edges[edge] / heaviest), FAINT)
+        choices = points[n][-_CURVE_POINTS:]
+        room = np.minimum(*(np.linalg.norm(choices - tip, axis=1) for tip in (curve[0], curve[-1])))
+        covered = [len(set(owners[near])) for near in everywhere.query_ball_point(choices / _COUNT_SIZE, 1, p=np.inf)]
+        apart = (np.abs(choices[:, None] - written) / _COUNT_SIZE).max(axis=2).min(axis=1)
+        cost = np.array(covered) + 4 * (apart < 2) + 3 * (room < 0.16) + np.abs(np.linspace(-0.6, 0.4, len(choices)))
+        x, y = place = choices[np.argmin(cost)]
+        written = np.vstack([written, place])
+        patch = {"boxstyle": "round,pad=0.12", "fc": "white", "ec": "none"}
+        axes.text(x, y, f"{grammar.edges[edge]:,}", ha="center", va="center_baseline", size=6, bbox=patch)
+
+
+def _along(curve: Floats) -> Floats:
+    """Points along each of a curve's cubic pieces."""
+    t = np.linspace(0, 1, _CURVE_POINTS)
+    weights = np.column_stack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+    return np.concatenate([weights @ curve[start : start + 4] for start in range(0, len(curve) - 1, 3)])
+
+
+def _draw_arrow(axes: "Axes", curve: Floats, width: float, colour: str) -> None:
     from matplotlib.patches import FancyArrowPatch
     from matplotlib.path import Path
 
     path = Path(curve, [Path.MOVETO] + [Path.CURVE4] * (len(curve) - 1))
-    width = 0.5 + np.sqrt(count / heaviest) if heaviest else 0.8
-    colour = FAINT if heaviest else INK
     axes.add_patch(FancyArrowPatch(path=path, arrowstyle="-|>", mutation_scale=7, lw=width, color=colour, zorder=1))
-    (x, y), (across, down) = curve[-1], np.sign(curve[-1] - curve[-2])
-    if not down:
-        axes.text(x - 0.14 * across, y - 0.03, f"{count:,}", ha="center", va="bottom", size=6)
-    elif curve[-4, 0] > x + 0.01:  # The count goes on the side that the line does not come from.
-        axes.text(x - 0.04, y - 0.11 * down, f"{count:,}", ha="right", va="center", size=6)
-    else:
-        axes.text(x + 0.04, y - 0.11 * down, f"{count:,}", ha="left", va="center", size=6)

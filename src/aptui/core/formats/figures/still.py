@@ -24,7 +24,7 @@ class Still:
     def check(self, dimensions: int, unit: str) -> None:
         """Refuse positions that cannot be placed in the picture."""
         if self.camera is None and (dimensions == 3 or unit not in ("", "px")):
-            raise AptuiError(f"The takes are not in the pixels of {self.name}. Give its camera with --calibration.")
+            raise AptuiError(f"The takes are not in the pixels of {self.name}. Give --calibration, or use --plain.")
         if self.camera is not None and unit and self.unit and unit != self.unit:
             raise AptuiError(
                 f"The takes are in {unit}, but the calibration of {self.name} is in {self.unit}. "
