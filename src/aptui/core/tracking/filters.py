@@ -47,8 +47,8 @@ _CONSTANT_VELOCITY = (MotionModel(1.0, 0.0, accelerates=False),)
 _CONSTANT_ACCELERATION = (MotionModel(0.0, 300.0, accelerates=True),)
 _MIXTURE = (
     MotionModel(0.002, 0.0, accelerates=False, share=0.3),  # at rest or gliding
-    MotionModel(0.0, 60.0, accelerates=True, share=0.65),  # carried or in flight
-    MotionModel(20.0, 0.0, accelerates=True, share=0.05),  # struck or bouncing
+    MotionModel(0.0, 60.0, accelerates=True, share=0.68),  # carried or in flight
+    MotionModel(50.0, 0.0, accelerates=True, share=0.02),  # struck or bouncing
 )
 
 
@@ -178,7 +178,7 @@ class ParticleFilter:
         self._ahead_velocities, self._elapsed = velocities + kicks, elapsed
         # Each particle stands for a small Gaussian, or a precise measurement would fall between them all.
         self._kernels = (deviations * elapsed) ** 2 / 12 + self._ahead.var() / _PARTICLES
-        return complex(self._ahead.mean()), math.sqrt(self._ahead.var() / 2)
+        return complex(self._ahead[~turned].mean()), math.sqrt(self._ahead.var() / 2)
 
     def _likelihoods(self, point: complex, sigma: float) -> np.typing.NDArray[np.float64]:
         variances = self._kernels + sigma * sigma

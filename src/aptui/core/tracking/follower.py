@@ -57,7 +57,7 @@ class Follower:
         fewest, most = _SURVEY_CELLS
         step = min(0.65 * self.shape.radius, math.sqrt(self._pixels / fewest))
         self._grid = Window.whole(frame.size, 2 * math.ceil(max(step, math.sqrt(self._pixels / most)) / 2))
-        self._look_alikes = LookAlikes(self._grid)
+        self._look_alikes = LookAlikes(self._grid, colours.look_alikes if colours.picture == frame.size else ())
         self._filter: Filter | None = None
         self._clock, self._interval = 0.0, 1 / USUAL_RATE
         self._seen_at = self._surveyed_at = -math.inf
@@ -66,7 +66,7 @@ class Follower:
         self._hinted: list[Candidate] = []
         self._hint: Box | None = None
         self._pinned = False
-        self._position = 0j
+        self._position, self._loose_area = 0j, 0.0
         self.expected, self.doubt = 0j, math.inf
         self._blob: Blob | None = None
         self.found: Measurement | None = None
@@ -136,7 +136,7 @@ class Follower:
         if chosen.jumped:
             shape.restart(blob)
             self.expected, self.doubt = blob.centre, shape.radius
-        if whole := shape.measure_whole(blob):
+        if whole := shape.measure_whole(blob, self._look_alikes.moving_area > 0.5 * shape.area):
             return whole
         fragments = [
             other
@@ -202,7 +202,9 @@ class Follower:
 
     def _newcomers(self, frame: Frame) -> list[Blob]:
         """Blobs anywhere in the picture, other than known look-alikes and those already examined."""
-        scores = self._look_alikes.without_known(self.scores(frame, self._grid))
+        scores = self.scores(frame, self._grid)
+        self._loose_area = self._look_alikes.loose_area(scores)
+        scores = self._look_alikes.without_known(scores)
         glimpses = find_blobs(scores, self._grid, 0.1 * min(self.shape.area, self._sampled_area), "none")
         glimpses.sort(key=lambda glimpse: self._costs(glimpse)[0])
         blobs: list[Blob] = []
@@ -218,13 +220,13 @@ class Follower:
 
     def _streaks(self, frame: Frame, motion: Filter) -> list[Candidate]:
         """Faint smears on the course of an object that may be fast enough to leave one."""
-        radius, elapsed = self.shape.radius, self._clock - self._seen_at
+        radius, elapsed = math.sqrt(self.shape.sharp_area / math.pi), self._clock - self._seen_at
         travel = abs(motion.velocity) * elapsed + self.doubt
-        if elapsed > _STREAK_GAP or travel < 1.5 * radius * elapsed / self._interval:
+        if elapsed > _STREAK_GAP or travel < radius * elapsed / self._interval:
             return []
         reach = min(2 * radius + travel, 10 * radius)
         window = Window.around(self.expected, complex(reach, reach), 2 + 2 * int(reach / 64), self._size)
-        blobs = find_streaks(frame, window, self.colours.inside.mean, self.shape.area) if window else []
+        blobs = find_streaks(frame, window, self.colours.inside.mean, self.shape.sharp_area) if window else []
         costs = [motion.surprise(blob.centre, _STREAK_SIGMA * radius) - math.log(self._pixels) + 2 for blob in blobs]
         return [
             Candidate(cost, blob, jumped=False, streak=True)
@@ -257,14 +259,18 @@ class Follower:
             change = abs(math.log(blob.area / self.shape.area))
             # A blob that is part of the object, or holds more than it, has its centre off to one side.
             sigma = self.shape.radius * (0.05 + 0.5 * min(change, 1.5))
-            staying = self._filter.surprise(blob.centre, sigma) - math.log(self._pixels) + 2.5 * min(change, 2.5)
+            off_course = self._filter.surprise(blob.centre, sigma) - math.log(self._pixels)
+            staying = off_course + 2.5 * min(change, 2.5)
             if blob.area < _PIECE * self.shape.area:  # means little where the picture has stray pixels of the colour
                 staying += math.log1p(self._look_alikes.stray_area / blob.area)
             if staying < _CONVINCING:
                 return staying, False
-            if self._look_alikes.moving_area > 0.5 * self.shape.area:
-                return staying, False  # a twin is about, so wait for this one to show again on its course
-        jumping = _JUMP + 3 * self._unlikeness(blob)
+            twins = self._loose_area - 0.5 * self.shape.area
+            if twins > 0 and sum(seen.area for seen in self._nearby) < twins + self.shape.area:
+                # All that shows may be an unnamed twin, so wait for the object on its own course.
+                return staying if off_course < 0 else math.inf, False
+        nearness = abs(blob.centre - self._position) / sum(self._size)  # only breaks ties
+        jumping = _JUMP + 3 * self._unlikeness(blob) + nearness
         return min(staying, jumping), jumping < staying
 
     def _unlikeness(self, blob: Blob) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 
 from aptui.core.arrays import Image
 from aptui.core.vision.blobs import HALF, Blob
+from aptui.core.vision.objects import Box
 from aptui.core.vision.patches import Window
 
 _MEMORY = 5.0  # seconds for which a look-alike may be covered, say by an arm, and still be known when it shows again
@@ -18,16 +19,19 @@ _FRINGE = np.ones((3, 3), np.uint8)
 class LookAlikes:
     """A coarse map of the things that share an object's colour and stand still."""
 
-    def __init__(self, grid: Window) -> None:
+    def __init__(self, grid: Window, known: Iterable[Box] = ()) -> None:
         self._grid = grid
         self._previous: Image | None = None
         self._standing: Image = np.zeros((grid.rows, grid.columns), np.uint8)
         self._last_seen = np.full(self._standing.shape, -math.inf)
-        self._remembered = self._standing
+        for box in known:
+            reach = complex(box.width, box.height) / 2
+            self._last_seen[grid.cells(box.centre - reach, box.centre + reach)] = 0.0
+        self._remembered: Image = np.isfinite(self._last_seen).view(np.uint8)
         self.any_standing = False
-        self._any_remembered = False
+        self._any_remembered = bool(self._remembered.any())
         self.stray_area = self.moving_area = 0.0
-        """Pixels of the colour that were no object's at the last survey; and those of them that were moving."""
+        """Pixels of the colour that were no object's at the last survey; and those that were moving."""
 
     def survey(self, scores: Image, clock: float, objects: Iterable[Blob], trusted: bool) -> None:
         """Take in the scores on the whole grid. New look-alikes are noted only if `objects` is `trusted`."""
@@ -50,6 +54,11 @@ class LookAlikes:
         self._last_seen[self._standing > 0] = clock
         self._remembered = (self._last_seen > clock - _MEMORY).astype(np.uint8)
         self._any_remembered = bool(self._remembered.any())
+
+    def loose_area(self, scores: Image) -> float:
+        """Pixels of look-alikes that could be anywhere: they were moving, or have left their place in `scores`."""
+        vacated = cv2.countNonZero(self._standing & (scores <= HALF)) if self.any_standing else 0
+        return self.moving_area + vacated * self._grid.step**2
 
     def without_known(self, scores: Image) -> Image:
         """Scores on the whole grid, cleared where a look-alike is remembered."""

@@ -37,7 +37,7 @@ class Shape:
         self._set(area, (1.0, 0.0, 1.0))
         self._new = True
         self._skew = self._softness = self._staleness = 0.0
-        self.was_whole = True
+        self.was_whole, self.sharp_area = True, area
 
     def _set(self, area: float, spread: tuple[float, float, float]) -> None:
         xx, xy, yy = self._spread = spread
@@ -63,10 +63,16 @@ class Shape:
         if self._new:
             self._new, self._skew, self._softness = False, blob.skew, blob.softness
 
-    def measure_whole(self, blob: Blob) -> Measurement | None:
-        """The blob's centroid, if the blob is all of the object and nothing else."""
+    def measure_whole(self, blob: Blob, twins: bool) -> Measurement | None:
+        """The blob's centroid, if the blob is all of the object and nothing else.
+
+        With unnamed `twins` about, sudden growth is taken for one of them overlapping it.
+        """
         change, softness = abs(math.log(blob.area / self.area)), blob.softness
-        if softness > 2 * self._softness + 0.2:  # blur changes the outline, but leaves the centroid true
+        blurred = softness > 2 * self._softness + 0.2
+        if twins and blob.area > (1.1 + self._staleness * _CHANGE_RATE) * self.area:
+            self.was_whole = False
+        elif blurred:  # blur changes the outline, but leaves the centroid true
             self.was_whole = blob.skew < _BLURRED_SKEW + self._skew and change < 3 * _SAME_AREA and self._clear(blob)
         else:
             self.was_whole = self._symmetric(blob) and (
@@ -76,6 +82,8 @@ class Shape:
             return None
         self._set(blob.area, blob.spread)
         self._staleness = 0.0
+        if not blurred:
+            self.sharp_area = blob.area
         self._skew += 0.1 * (blob.skew - self._skew)
         self._softness += (softness - self._softness) * (0.2 if softness < self._softness else 0.01)
         sigma = math.hypot(_EDGE_NOISE * blob.window.step, (0.15 * blob.skew + 0.03 * change) * self.radius)
@@ -90,10 +98,14 @@ class Shape:
         if self._skew < _ELLIPTICAL:
             fit = self.fit(Edge.of(parts), expected, doubt)
             if fit and fit.support > _LEAST_SUPPORT and self._explains(fit, blob, area):
+                # A loose outline can settle on the cut shape itself, though the skew shows that a side is missing.
+                missing = _SHIFT * min(blob.skew, 0.4) * self.radius - abs(fit.centre - blob.centre)
+                if missing > 0.03 * self.radius and not fragments:
+                    return Measurement(fit.centre, math.hypot(fit.sigma, 1.5 * missing), fit.outline.area)
                 return self.accept(fit)
         centre = sum(part.centre * part.area for part in parts) / area
         if area < _SLIVER * self.area:
-            return Measurement(centre, self.radius, area) if self._staleness < _SLIVER_SECONDS else None
+            return Measurement(centre, 0.8 * self.radius, area) if self._staleness < _SLIVER_SECONDS else None
         sigma = self.radius * min(1.0, _SHIFT * math.hypot(blob.skew, 0.7 * math.log(area / self.area)) + 0.02)
         rate = min(1.0, elapsed / _SETTLING) * min(1.0, area / self.area)
         self._absorb(blob, rate)

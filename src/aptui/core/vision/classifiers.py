@@ -89,8 +89,8 @@ def _contrast(chart: Chart, inside: Palette, outside: Palette, lumas: Floats, to
     levels = abs(lumas[:, None] - brightness(inside.colours)).argmin(axis=0)
     rows, columns = (abs(chart.axis[:, None] - part).argmin(axis=0) for part in (points.imag, points.real))
     ratios = (own / rest)[levels, rows, columns]
-    odds = min(_BACKGROUND_ODDS, _quantile(ratios, inside.shares, 1 - _KEPT_SHARE) / 3) / tolerance**2
-    near, far = _deviations(own / own.max()), _deviations(rest * odds / own.max())
+    odds = min(_BACKGROUND_ODDS, _quantile(ratios, inside.shares, 1 - _KEPT_SHARE) / 3)
+    near, far = _deviations(own / own.max()), tolerance * _deviations(rest * odds / own.max())
     # A sample is often paler than the object can be, through blur or glare, and seldom the reverse.
     vivid = np.concatenate([points, points + _REACH / 2])
     reach = _deviations(_peak_density(chart, vivid, np.tile(inside.shares, 2))) / (_REACH * tolerance)

@@ -7,11 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat
 
 from aptui.core.capture.frame import Frame, Size
 from aptui.core.errors import AptuiError
-from aptui.core.vision.blobs import Fill
+from aptui.core.vision.blobs import Blob, Fill
 from aptui.core.vision.classifiers import Classifier
 from aptui.core.vision.palette import PALETTE_PATTERN, Palette
-from aptui.core.vision.sampling import sample_colours
+from aptui.core.vision.sampling import look_alikes, sample_colours
 from aptui.core.vision.spaces import ColourSpace
+from aptui.core.vision.table import ColourTable
 
 MotionFilter = Literal["mixture", "velocity", "acceleration", "particles"]
 BlobFeature = Literal["x", "y", "width", "height", "area", "elongation", "solidity", "speed"]
@@ -31,6 +32,10 @@ class Box(NamedTuple):
     y: int
     width: int
     height: int
+
+    @classmethod
+    def around(cls, blob: Blob) -> "Box":
+        return cls(*(round(n) for n in (blob.low.real + 0.5, blob.low.imag + 0.5, blob.extent.real, blob.extent.imag)))
 
     @property
     def centre(self) -> complex:
@@ -56,12 +61,14 @@ class Limit(_Settings):
 
 
 class LearnedColours(_Settings):
-    """All that is kept of the sampled frames: palettes of the object and of the rest, and the object's area."""
+    """All that is kept of the sampled frames: palettes of the object and of the rest, the object's area, and where
+    else its colour was in the latest of them."""
 
     inside: _StoredPalette
     outside: _StoredPalette
     area: PositiveFloat
     picture: Size
+    look_alikes: tuple[Box, ...] = ()
     sample_count: int = Field(default=1, ge=1)
 
 
@@ -94,8 +101,14 @@ class Appearance(_Settings):
             inside = Palette.parse(old.inside).blend(inside, 1 / count)
             outside = Palette.parse(old.outside).blend(outside, 1 / count, focus=inside.mean)
             area += (1 - 1 / count) * (old.area * width * height / (old.picture[0] * old.picture[1]) - area)
+        others = look_alikes(frame, ColourTable.compile(inside, outside, frame.encoding), box.centre, area)
         colours = LearnedColours(
-            inside=str(inside), outside=str(outside), area=round(area, 1), picture=frame.size, sample_count=count
+            inside=str(inside),
+            outside=str(outside),
+            area=round(area, 1),
+            picture=frame.size,
+            look_alikes=tuple(Box.around(blob) for blob in others),
+            sample_count=count,
         )
         sample = Sample(box=box, frame=frame.index)
         samples = self.samples if sample in self.samples else (*self.samples, sample)
@@ -116,7 +129,8 @@ class ColouredObject(_Settings):
 
     def appearance(self, camera_index: int) -> Appearance:
         if camera_index >= len(self.appearances):
-            raise AptuiError(f"The object {self.name} has no sample for camera {camera_index + 1}. Give one for each.")
+            missing = len(self.appearances) + 1
+            raise AptuiError(f"The object {self.name} has no sample for camera {missing}. Give one for each camera.")
         return self.appearances[camera_index]
 
     def with_appearance(self, camera_index: int, appearance: Appearance) -> Self:
@@ -148,5 +162,5 @@ def learn_object(name: str, views: Sequence[tuple[Frame, Box]]) -> ColouredObjec
 
 def add_sample(thing: ColouredObject, camera_index: int, frame: Frame, box: Box) -> ColouredObject:
     """The object after one camera has also learned from `box` on `frame`, say in other light."""
-    known = thing.appearances[camera_index] if camera_index < len(thing.appearances) else Appearance()
+    known = Appearance() if camera_index == len(thing.appearances) else thing.appearance(camera_index)
     return thing.with_appearance(camera_index, known.with_sample(frame, box))

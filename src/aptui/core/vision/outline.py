@@ -16,6 +16,8 @@ Points = NDArray[np.complex128]
 
 _LEAST_POINTS = 6
 _MOST_VOTERS = 20
+_NOT_AN_ELLIPSE = 0.012  # in radii, the error that remains however much rim shows
+_CLEAR_LEAD = 1.0  # in points on the rim
 _AGREEING = 0.85  # the cosine between an edge's normal and the outline's, for the edge to be part of the rim
 
 
@@ -89,7 +91,9 @@ class Outline:
         normals = self.radius * edge.normals + self.stretch * edge.normals.conj()
         normals /= abs(normals)
         tolerance = 0.25 * edge.step / self.radius + 0.03
-        start, size = _best_guess(points, normals, 1.5 * tolerance, doubt / self.radius, freedom)
+        start, size, unique = _best_guess(points, normals, 1.5 * tolerance, doubt / self.radius, freedom)
+        if not unique:  # a thin lens could be either side of the outline
+            return None
         # The centre, and the radius as a function of angle: 1 + size + stretch . (cos 2a, sin 2a).
         state = np.array([start.real, start.imag, size - 1, 0, 0])
         noise = tolerance / 2
@@ -108,8 +112,10 @@ class Outline:
         centre, size, stretch = complex(state[0], state[1]), 1 + float(state[2]), complex(state[3], state[4])
         if count < _LEAST_POINTS - 2 or abs(size - 1) + abs(stretch) > 0.5:
             return None
-        scatter = max(math.sqrt(weights @ errors**2 / count), noise)
-        sigma = scatter * self.radius * math.sqrt(covariance[0, 0] + covariance[1, 1])
+        scatter = max(math.sqrt(weights @ errors**2 / count), 0.7 * noise)
+        sigma = self.radius * math.hypot(
+            scatter * math.sqrt((covariance[0, 0] + covariance[1, 1]) / 2), _NOT_AN_ELLIPSE
+        )
         support = float(count * edge.step / (0.9 * math.tau * self.radius * size))
         spill = float(np.mean(errors > 2 * tolerance))
         return Fit(expected + self._from_circle(centre), self._reshaped(size, stretch), sigma, support, spill)
@@ -125,9 +131,10 @@ class Outline:
 
 def _best_guess(
     points: Points, normals: Points, tolerance: float, doubt: float, freedom: float
-) -> tuple[complex, float]:
+) -> tuple[complex, float, bool]:
     """Each point votes for a circle through it, at a few radii near 1. Returns the centre and radius of the circle
-    that has the most points on it and the fewest outside it."""
+    that has the most points on it and the fewest outside it, and whether no distant circle does nearly as well.
+    """
     changes = np.linspace(-2, 2, 1 + 2 * int(2 * freedom / tolerance)) if 2 * freedom > tolerance else np.zeros(1)
     stride = 1 + len(points) // _MOST_VOTERS
     radii = 1 + freedom * changes[:, None]
@@ -137,9 +144,10 @@ def _best_guess(
     errors = (distances - radii[..., None]) / tolerance
     agree = (offsets * normals.conj()).real > _AGREEING * distances
     votes = (np.exp(-0.5 * errors**2) * agree - 0.5 * (errors > 2)).sum(axis=-1)
-    votes -= np.log1p((abs(centres) / doubt) ** 2) + 0.5 * changes[:, None] ** 2
+    votes -= 2 * np.log1p((abs(centres) / doubt) ** 2) + 0.5 * changes[:, None] ** 2
     size, voter = np.unravel_index(votes.argmax(), votes.shape)
-    return complex(centres[size, voter]), float(radii[size, 0])
+    rivals = (abs(centres - centres[size, voter]) > 1) & (votes > votes.max() - _CLEAR_LEAD)
+    return complex(centres[size, voter]), float(radii[size, 0]), not rivals.any()
 
 
 def _boundary(blob: Blob) -> tuple[Points, Points]:

@@ -14,29 +14,58 @@ from aptui.core.vision.table import ColourTable
 
 _SCENE_SAMPLES = 10_000  # enough to notice a colour that covers a thousandth of the picture
 _COMPACT = 0.85  # a region less solid than this has probably leaked into the background
+_LARGEST = 0.25  # of the picture; a larger region is a wall or a table
+_NOTHING = Palette(np.zeros((1, 3)), np.ones(1))
 
 
 def sample_colours(frame: Frame, box: tuple[int, int, int, int]) -> tuple[Palette, Palette, float]:
     """The palettes of the object that `box` lies in and of the rest of the frame, and the object's area.
 
-    The box is grown to the whole region of its colour, so the result depends little on how it was drawn.
+    The middle of the box is grown to the whole region of its colour, so it matters little whether the box was drawn
+    small, large, or round the object instead of inside it.
     """
     x, y, width, height = box
     low, high = complex(x - 0.5, y - 0.5), complex(x + width - 0.5, y + height - 0.5)
+    middle = x + width // 4, y + height // 4, width - width // 4 * 2, height - height // 4 * 2
+    inside = _colours_in(frame, middle)
+    blob = _region(frame, middle, ColourTable.compile(inside, _NOTHING, frame.encoding, classifier="histogram"))
+    if not blob or blob.solidity < _COMPACT or blob.area > _LARGEST * frame.y.size:
+        low, high = 1.5 * low - 0.5 * high, 1.5 * high - 0.5 * low
+    else:
+        low, high = blob.low, blob.high
+        inside = inside.blend(Palette.of(core_colours(frame, blob)), 0.6)
+    outside = colours_outside(frame, low, high, inside)
+    blob = _region(frame, middle, ColourTable.compile(inside, outside, frame.encoding))
+    if not blob:
+        return inside, outside, float(width * height)
+    if blob.solidity > _COMPACT:
+        inside = inside.blend(Palette.of(core_colours(frame, blob)), 0.5)
+    return inside, colours_outside(frame, blob.low, blob.high, inside), blob.area
+
+
+def look_alikes(frame: Frame, table: ColourTable, point: complex, area: float) -> list[Blob]:
+    """The largest regions, other than the one at `point`, that could be taken for an object of that area."""
+    window = Window.whole(frame.size, 2)
+    blobs = find_blobs(table.score(read_planes(frame, window)), window, area / 5, "none")
+    return [blob for blob in blobs if not blob.contains(point, 2)]
+
+
+def _colours_in(frame: Frame, box: tuple[int, int, int, int]) -> Palette:
+    x, y, width, height = box
     rows, columns = np.mgrid[y : y + height : 1 + height // 64, x : x + width : 1 + width // 64].reshape(2, -1)
     planes = [frame.y[rows, columns], frame.u[rows // 2, columns // 2], frame.v[rows // 2, columns // 2]]
-    boxed = Palette.of((np.column_stack([*planes, np.ones(len(rows))]) @ frame.encoding.to_bgr.T).clip(0, 255))
-    outside = colours_outside(frame, 2 * low - high, 2 * high - low, boxed)
+    return Palette.of((np.column_stack([*planes, np.ones(len(rows))]) @ frame.encoding.to_bgr.T).clip(0, 255))
 
+
+def _region(frame: Frame, box: tuple[int, int, int, int], table: ColourTable) -> Blob | None:
+    """The connected region of the table's colours that covers most of the box."""
+    x, y, width, height = box
     window = Window.whole(frame.size, 2)
-    scores = ColourTable.compile(boxed, outside, frame.encoding).score(read_planes(frame, window))
+    scores = table.score(read_planes(frame, window))
     _, labels = cv2.connectedComponents((scores > HALF).astype(np.uint8))
-    votes = np.bincount(labels[window.cells(low - 1 - 1j, high + 1 + 1j)].ravel(), minlength=2)[1:]
-    if not votes.any():
-        return boxed, outside, float(width * height)
-    [blob] = find_blobs(scores * (labels == votes.argmax() + 1), window, 0)
-    inside = boxed.blend(Palette.of(core_colours(frame, blob)), 0.5) if blob.solidity > _COMPACT else boxed
-    return inside, colours_outside(frame, blob.low, blob.high, inside), blob.area
+    covered = labels[window.cells(complex(x - 1, y - 1), complex(x + width, y + height))]
+    votes = np.bincount(covered.ravel(), minlength=2)[1:]
+    return find_blobs(scores * (labels == votes.argmax() + 1), window, 0)[0] if votes.any() else None
 
 
 def core_colours(frame: Frame, blob: Blob) -> Floats:
@@ -52,5 +81,5 @@ def colours_outside(frame: Frame, low: complex, high: complex, inside: Palette) 
     fringe = 0.15 * (high - low) + 2 + 2j
     beyond[window.cells(low - fringe, high + fringe)] = False
     if not beyond.any():
-        return Palette(np.zeros((1, 3)), np.ones(1))
+        return _NOTHING
     return Palette.of(read_colours(frame, window)[beyond], focus=inside.mean)

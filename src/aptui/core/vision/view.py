@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from typing import cast
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 
 from aptui.core.arrays import Bools, Image
 from aptui.core.capture.frame import Frame, Size
+from aptui.core.geometry.rig import Camera
 from aptui.core.vision.objects import PictureFilter, ViewSettings
 from aptui.core.vision.patches import Window
 
@@ -24,6 +26,18 @@ def filtered(frame: Frame, view: ViewSettings) -> Frame:
     for name in view.filters:
         image = _apply(name, image, view.filter_size)
     return Frame.from_bgr(image, frame.index, frame.time)
+
+
+def undistorted(frame: Frame, camera: Camera) -> Frame:
+    """The frame as a lens of the same focal length with no distortion would show it. For display only."""
+    image = cv2.remap(frame.to_bgr(), *_distorted_pixels(camera, frame.size), cv2.INTER_LINEAR)
+    return Frame.from_bgr(cast(Image, image), frame.index, frame.time)
+
+
+@lru_cache(maxsize=8)
+def _distorted_pixels(camera: Camera, size: Size) -> tuple[cv2.typing.MatLike, cv2.typing.MatLike]:
+    make = cv2.fisheye.initUndistortRectifyMap if camera.fisheye else cv2.initUndistortRectifyMap
+    return make(camera.matrix, camera.distortion, np.eye(3), camera.matrix, size, cv2.CV_16SC2)
 
 
 def _apply(name: PictureFilter, image: Image, size: int) -> Image:
