@@ -136,7 +136,7 @@ def test_bad_files_are_named_with_the_cause(tmp_path, capfd):
     }.items():
         with pytest.raises(AptuiError, match=f"{name}.*{cause}"):
             open_source(tmp_path / name)
-    with pytest.raises(AptuiError, match="no frame 60. Choose one from 0 to 59"):
+    with pytest.raises(AptuiError, match=r"no frame 60\. Choose one from 0 to 59"):
         frame_at(open_source(whole), 60)
     assert capfd.readouterr() == ("", "")
 

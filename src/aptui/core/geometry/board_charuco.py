@@ -39,7 +39,7 @@ def _detector(*dictionaries: int) -> cv2.aruco.ArucoDetector:
     return cv2.aruco.ArucoDetector([cv2.aruco.getPredefinedDictionary(number) for number in dictionaries], parameters)
 
 
-def _outlines(grey: Image, dictionary: int) -> dict[int, Floats]:
+def marker_outlines(grey: Image, dictionary: int) -> dict[int, Floats]:
     """The four corners of each marker, by its id. An id that is found twice is left out."""
     outlines, found, _ = _detector(dictionary).detectMarkers(grey)
     ids = [int(n) for n in np.ravel(found)] if len(outlines) else []
@@ -54,7 +54,7 @@ def recognise(grey: Image) -> Print | None:
     if len(outlines) < _FEWEST_MARKERS:
         return None
     dictionary = _DICTIONARIES[np.bincount(np.ravel(families)).argmax()]
-    seen = _outlines(grey, dictionary)
+    seen = marker_outlines(grey, dictionary)
     if len(seen) < _FEWEST_MARKERS:
         return None
     ids, corners = np.array(list(seen)), np.array(list(seen.values()))
@@ -83,12 +83,10 @@ def _fit(squares: Floats, corners: Floats) -> tuple[int, float, int] | None:
     return (int(kept.sum()), share, int(squares[kept, 1].max())) if upright and 0.3 < share < 0.95 else None
 
 
-def charuco_corners(grey: Image, board: Board, markers: Markers) -> Floats | None:
+def charuco_corners(grey: Image, board: Board, markers: Markers, outlines: dict[int, Floats]) -> Floats | None:
     """The corners, shape (n, 2), with NaN for each that does not have both its markers in view."""
     squares = marker_squares(board.columns + 1, board.rows + 1, markers.begins_with_marker)
-    seen = {
-        tuple(squares[n]): outline for n, outline in _outlines(grey, markers.dictionary).items() if n < len(squares)
-    }
+    seen = {tuple(squares[n]): outline for n, outline in outlines.items() if n < len(squares)}
     corners, sides = np.full((board.rows * board.columns, 2), np.nan), []
     for number, (x, y) in enumerate(board.grid.astype(int)):
         beside = [square for square in product((x, x + 1), (y, y + 1)) if square in seen]

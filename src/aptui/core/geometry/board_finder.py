@@ -10,14 +10,16 @@ import numpy as np
 
 from aptui.core.arrays import Floats, Image
 from aptui.core.geometry.board import Board, Markers
-from aptui.core.geometry.board_charuco import charuco_corners, recognise
+from aptui.core.geometry.board_charuco import charuco_corners, marker_outlines, recognise
 from aptui.core.geometry.board_chess import exact_corners, rough_corners, size_in_picture
 
 _SEARCH_SIDES = (960, 1920)
 """A picture is searched with its longer side shrunk to the first of these; for a distant board, to the second."""
 
-_SQUARE_PIXELS = 16
-"""Near its last place, a chessboard is searched shrunk until its squares have this side."""
+_MARKER_SEARCH_SIDES = (1920, 4096)
+
+_SQUARE_PIXELS, _MARKER_PIXELS = 16, 32
+"""Near its last place, a board is searched shrunk until its squares, or its markers, have this side."""
 
 _MISSES_PER_DIAGNOSIS = 4
 _MOST_DIAGNOSES = 12
@@ -52,9 +54,12 @@ class BoardFinder:
         if self._pattern or not self._other_sizes:
             return "Show it whole, flat and sharp, filling a good part of the picture."
         columns, rows = max(self._other_sizes, key=lambda size: (self._other_sizes[size], size))
-        counted_squares = sorted((stated.columns - 1, stated.rows - 1)) == [rows, columns]
-        why = " Count the corners where four squares meet, not the squares." if counted_squares else ""
-        return f"A board of {columns}x{rows} inner corners is in view: use --board {columns}x{rows}.{why}"
+        size, (short, long) = f"{columns}x{rows}", sorted((stated.columns, stated.rows))
+        if (rows, columns) == (short - 1, long - 1):
+            return f"A {size} board is in view: use --board {size}. Count where four squares meet, not the squares."
+        if rows <= short and columns <= long:
+            return f"Only {size} corners are in view. Show the whole board or, if that is all, use --board {size}."
+        return f"A {size} board is in view: use --board {size}."
 
     def find(self, grey: Image, near: Floats | None = None, thorough: bool = False) -> Floats | None:
         """The corners in the order of `board.points`, shape (n, 2), NaN where hidden; or None.
@@ -77,9 +82,9 @@ class BoardFinder:
                     )
                 self._other_sizes[max(found.columns, found.rows), min(found.columns, found.rows)] += 1
                 return None
-        for inverted in (False, True):
+        for inverted, slowly in [(False, False), (True, False), (False, True)][: 2 + thorough]:
             pattern = _Pattern(replace(stated, kind="chessboard"), None, inverted)
-            if _corners(grey, pattern, None, thorough and not inverted) is not None:
+            if _corners(grey, pattern, None, slowly) is not None:
                 return pattern
         if (thorough or self._misses % _MISSES_PER_DIAGNOSIS == 0) and self._other_sizes.total() < _MOST_DIAGNOSES:
             size = size_in_picture(_shrunk(grey, _SEARCH_SIDES[0] / max(grey.shape)))
@@ -90,25 +95,33 @@ class BoardFinder:
 
 
 def _corners(grey: Image, pattern: _Pattern, near: Floats | None, thorough: bool) -> Floats | None:
-    board = pattern.board
+    """The pattern is found in a small picture, and its corners are then refined in the whole one."""
+    board, markers = pattern.board, pattern.markers
     grey = ~grey if pattern.inverted else grey
-    if pattern.markers:
-        return charuco_corners(grey, board, pattern.markers)
-    searches = [(grey, np.zeros(2), scale) for scale in sorted({min(1, s / max(grey.shape)) for s in _SEARCH_SIDES})]
+    sides = _MARKER_SEARCH_SIDES if markers else _SEARCH_SIDES
+    searches = [(grey, np.zeros(2), scale) for scale in sorted({min(1, side / max(grey.shape)) for side in sides})]
     if near is not None:
-        steps = np.linalg.norm(np.diff(near.reshape(board.rows, board.columns, 2), axis=0), axis=2)
-        across = np.linalg.norm(np.diff(near.reshape(board.rows, board.columns, 2), axis=1), axis=2)
-        margin = 3 * max(steps.max(), across.max())
-        low, high = np.maximum(near.min(axis=0) - margin, 0).astype(int), (near.max(axis=0) + margin).astype(int)
-        scale = _SQUARE_PIXELS / min(steps.min(), across.min())
-        searches.insert(0, (grey[low[1] : high[1], low[0] : high[0]], low, scale))
+        lattice = near.reshape(board.rows, board.columns, 2)
+        steps = np.concatenate([np.linalg.norm(np.diff(lattice, axis=axis), axis=2).ravel() for axis in (0, 1)])
+        if not np.isnan(steps).all():
+            margin = 3 * np.nanmax(steps)
+            low = np.maximum(np.nanmin(near, axis=0) - margin, 0).astype(int)
+            high = (np.nanmax(near, axis=0) + margin).astype(int)
+            scale = (_MARKER_PIXELS / markers.share if markers else _SQUARE_PIXELS) / np.nanmin(steps)
+            searches.insert(0, (grey[low[1] : high[1], low[0] : high[0]], low, scale))
     for part, origin, scale in searches:
         small = _shrunk(part, scale)
-        rough = rough_corners(small, board, thorough)
-        if rough is not None:
-            enlarged = (rough + 0.5) * np.divide(part.shape, small.shape)[::-1] - 0.5 + origin
-            if (corners := exact_corners(grey, board, enlarged)) is not None:
-                return corners
+        stretch = np.divide(part.shape, small.shape)[::-1]
+        shift, corners = (stretch - 1) / 2 + origin, None
+        if markers:
+            outlines = {
+                n: outline * stretch + shift for n, outline in marker_outlines(small, markers.dictionary).items()
+            }
+            corners = charuco_corners(grey, board, markers, outlines)
+        elif (rough := rough_corners(small, board, thorough)) is not None:
+            corners = exact_corners(grey, board, rough * stretch + shift)
+        if corners is not None:
+            return corners
     return None
 
 

@@ -31,6 +31,10 @@ _POOR_ERROR, _USELESS_ERROR = 0.001, 0.004
 _STRAY_VIEW = 5.0
 """A view with this many times the median error, and a poor one, was blurred, bent or wrongly paired."""
 
+_MOVED_GAIN = 0.6
+"""A second pose for a camera that stood still lowers the error far less than to this share."""
+
+_SAME_MOMENT = 0.04
 _ADVICE_INTERVAL = 3.0
 
 
@@ -132,6 +136,7 @@ def solve(survey: Survey, progress: Progress = silent) -> Calibration:
         cameras, offsets = list(fit.bundle.cameras), offsets + fit.bundle.delays
         if np.abs(fit.bundle.delays).max() < 1e-3:
             break
+    _refuse_if_moved(paths, fit, sights)
     return _report(survey, fit, sights, offsets, left_out + len(stray))
 
 
@@ -159,17 +164,17 @@ def _place_cameras(paths: Sequence[BoardPath], photographs: bool) -> tuple[list[
 
 
 def _choose_moments(paths: Sequence[BoardPath], offsets: Floats) -> list[float]:
-    """Times on the first camera's clock: varied and slow for each camera, and if possible shared."""
+    """Times on the first camera's clock, in order: varied and slow for each camera, and if possible shared."""
     moments: list[float] = []
     for number, path in enumerate(paths):
         times = path.views.times - offsets[number]
         watchers = sum(other.covers(times + offset) for other, offset in zip(paths, offsets, strict=True))
         merit = path.merit * np.where(watchers > 1, 1, 0.5)
         # Another camera's choice serves this one too, so it goes first and is not chosen twice.
-        taken = np.abs(times[:, None] - np.array(moments)).min(axis=1, initial=np.inf) < 0.02
+        taken = np.abs(times[:, None] - np.array(moments)).min(axis=1, initial=np.inf) < _SAME_MOMENT
         chosen = most_varied(path.traits, VIEWS_EACH, np.where(taken, 1e3, merit))
         moments += [float(times[view]) for view in chosen if not taken[view]]
-    return moments
+    return sorted(moments)
 
 
 def _bundle_at(
@@ -203,6 +208,27 @@ def _without(stray: set[int], bundle: Bundle, sights: Sequence[Sight]) -> tuple[
         name = bundle.cameras[lost.pop()].name
         raise AptuiError(f"No lens fits the views of {name}. Check that it is sharp, with zoom and stabilising off.")
     return adjust(replace(bundle, poses=tuple(bundle.poses[view] for view in kept)), rest), rest
+
+
+def _refuse_if_moved(paths: Sequence[BoardPath], fit: Fit, sights: Sequence[Sight]) -> None:
+    """A camera has moved if the fit is much better with its later views given to a twin that stands on its own."""
+    error, bundle = np.nanmedian(fit.errors), fit.bundle
+    if len(paths) == 1 or error * _MOVED_GAIN < max(path.error for path in paths):
+        return
+    for number, camera in list(enumerate(bundle.cameras))[len(paths) == 2 :]:
+        own = [sight.view for sight in sights if sight.camera == number]
+        twinned = replace(
+            bundle, cameras=(*bundle.cameras, camera), delays=np.append(bundle.delays, bundle.delays[number])
+        )
+        for split in (
+            own[len(own) // 4 : -FEWEST_SHARED : max(1, len(own) // 4)] if len(own) >= 4 * FEWEST_SHARED else []
+        ):
+            divided = [s._replace(camera=len(paths)) if s.camera == number and s.view >= split else s for s in sights]
+            if np.nanmedian(adjust(twinned, divided).errors) < _MOVED_GAIN * error:
+                raise AptuiError(
+                    f"{camera.name} moved against the other cameras, or changed its focus, while the board was shown. "
+                    "Fix the cameras firmly, and show the board again."
+                )
 
 
 def _report(survey: Survey, fit: Fit, sights: Sequence[Sight], offsets: Floats, left_out: int) -> Calibration:

@@ -24,8 +24,9 @@ _LEAST_TILT = 15.0
 """Degrees. Parallel views cannot tell a longer lens from a more distant board."""
 
 _MOST_FOCAL_ERROR = 0.03
-_FISHEYE_GAIN = 0.7
-"""A lens is taken for a fisheye if that model leaves less than this share of the ordinary one's error."""
+_FISHEYE_GAIN = {False: 0.7, True: 1.05}
+"""A lens is taken for a fisheye if that model leaves less than this share of the ordinary one's error. For a lens
+wider than 90 degrees a draw is enough, since the ordinary model goes astray beyond where the board was."""
 
 _LONGEST_STEP = 0.25
 """Seconds between two views, beyond which the board's path between them is not known."""
@@ -35,11 +36,12 @@ _SAME_MOMENT = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class BoardPath:
-    """A camera's views, with the lens through which they are understood."""
+    """A camera's views, with the lens through which they are understood, and the median `error` that it leaves."""
 
     board: Board
     views: BoardViews
     lens: Camera
+    error: float = 0.0
 
     @cached_property
     def landmarks(self) -> Floats:
@@ -112,14 +114,15 @@ def fit_lens(board: Board, views: BoardViews) -> BoardPath:
     plain, fisheye = (
         _fit(board, usual_lens(views.name, views.size, kind), views.corners[chosen]) for kind in (False, True)
     )
-    fit = fisheye if rms(fisheye.errors) < _FISHEYE_GAIN * rms(plain.errors) else plain
+    is_wide = plain.bundle.cameras[0].matrix[0, 0] < max(views.size) / 2
+    fit = fisheye if rms(fisheye.errors) < _FISHEYE_GAIN[bool(is_wide)] * rms(plain.errors) else plain
     _require_tilt(views.name, np.array([pose.rotation[:, 2] for pose in fit.bundle.poses]))
     if not fit.focal_errors[0] < _MOST_FOCAL_ERROR:
         raise AptuiError(
             f"The views of {views.name} leave its focal length uncertain by {fit.focal_errors[0]:.0%}. "
             "Hold the board nearer, and tilt it by 30 degrees or more each way."
         )
-    return BoardPath(board, views, fit.bundle.cameras[0])
+    return BoardPath(board, views, fit.bundle.cameras[0], float(np.nanmedian(fit.errors)))
 
 
 def _fit(board: Board, lens: Camera, views: Floats) -> Fit:

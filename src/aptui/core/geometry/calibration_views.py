@@ -24,8 +24,8 @@ ENOUGH_VIEWS, ENOUGH_SHARED, ENOUGH_TILT, ENOUGH_COVERAGE = 20, 10, 45.0, 0.4
 _SEARCH_INTERVAL = 0.3
 """Seconds between searches of the whole picture while the board is lost."""
 
-_FOLLOW_INTERVAL = 0.025
-"""Seconds. Faster video adds work and no knowledge of a hand's motion."""
+_FOLLOW_INTERVAL, _SLOW_STEP = 0.06, 0.02
+"""A board that moved less than this share of the picture's width is looked at again only after so many seconds."""
 
 _SEARCHES_PER_THOROUGH = 4
 _TOGETHER = 0.5
@@ -88,7 +88,7 @@ class _Watch:
         self.shared: set[int] = set()
         self.cells = np.zeros(COVERAGE_GRID[::-1], bool)
         self.latest: Floats | None = None
-        self.looked, self.searches = -np.inf, 0
+        self.looked, self.interval, self.searches = 0.0, 0.0, 0
 
 
 class Calibrator:
@@ -109,14 +109,13 @@ class Calibrator:
             time, watch.latest = self._numbers[camera_index][frame.index], None
         elif watch.views and time <= watch.views[-1][0]:
             return None  # a replay that has looped
-        elif 0 <= time - watch.looked < (_SEARCH_INTERVAL if watch.latest is None else _FOLLOW_INTERVAL):
+        elif 0 <= time - watch.looked < watch.interval:
             return watch.latest
         watch.searches += watch.latest is None
         thorough = bool(self._numbers) or (watch.latest is None and watch.searches % _SEARCHES_PER_THOROUGH == 0)
         corners = self._finder.find(frame.y, watch.latest, thorough)
-        # A board that was just lost is likely to be back in the next frame.
-        watch.looked = time if corners is not None or watch.latest is None else -np.inf
-        watch.latest = corners
+        watch.interval = _interval(watch.latest, corners, frame.size[0])
+        watch.looked, watch.latest = time, corners
         if corners is not None:
             self._keep(watch, time, corners)
         return corners
@@ -128,9 +127,9 @@ class Calibrator:
             watch.cells = watch.cells | covered_cells(corners, watch.size)
             if np.linalg.norm(watch.distinct - view, axis=1).min(initial=np.inf) > 3 * ALIKE:
                 watch.distinct = np.vstack([watch.distinct, view])
-            others = (other for other in self._watches if other is not watch and other.views)
-            if any(other.views[-1][0] > time - _TOGETHER for other in others):
-                watch.shared.add(len(watch.distinct))
+            together = [each for each in self._watches if each.views and each.views[-1][0] > time - _TOGETHER]
+            for each in together if len(together) > 1 else []:
+                each.shared.add(len(each.distinct))
 
     def coverage(self, camera_index: int) -> Coverage:
         watch = self._watches[camera_index]
@@ -174,6 +173,13 @@ class Calibrator:
                 times, corners = zip(*sorted(watch.views, key=lambda view: view[0]), strict=True)
                 cameras.append(BoardViews(watch.lens.name, watch.size, np.array(times, float), np.array(corners)))
         return Survey(self._finder.board, tuple(cameras), bool(self._numbers))
+
+
+def _interval(before: Floats | None, now: Floats | None, width: int) -> float:
+    """How long to wait before the next look. A board that was just lost is likely to be back in the next frame."""
+    if before is None or now is None:
+        return _SEARCH_INTERVAL if before is now else 0.0
+    return _FOLLOW_INTERVAL if np.fmax.reduce(np.abs(now - before), axis=None) < _SLOW_STEP * width else 0.0
 
 
 def _emptiest(cells: Bools) -> str:
