@@ -32,7 +32,8 @@ def in_process(work: Callable[..., Result], progress: Progress = silent, stage: 
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     messages = queue.SimpleQueue[_Message]()
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as child:
-        threading.Thread(target=_converse, args=(work, child.stdin, child.stdout, messages), daemon=True).start()
+        talker = threading.Thread(target=_converse, args=(work, child.stdin, child.stdout, messages), daemon=True)
+        talker.start()
         latest = (stage, 0.0, None)
         try:
             while True:
@@ -52,14 +53,15 @@ def in_process(work: Callable[..., Result], progress: Progress = silent, stage: 
                     return result
         finally:
             child.kill()
+            talker.join()
 
 
 def _converse(
     work: object, to_child: IO[bytes], from_child: IO[bytes], messages: "queue.SimpleQueue[_Message]"
 ) -> None:
     try:
-        pickle.dump(work, to_child)
-        to_child.flush()
+        with to_child:
+            pickle.dump(work, to_child)
         while True:
             messages.put(pickle.load(from_child))
     except (EOFError, OSError):

@@ -9,6 +9,9 @@ from aptui.core.arrays import Bools, Floats, Ints
 LONGEST_FILLED_GAP = 0.5
 """Seconds. A shorter loss of the object is filled in; a longer one leaves no samples."""
 
+DERIVED_COLUMNS = ("vx", "vy", "vz", "ax", "ay", "az", "size", "sigma")
+"""The extras of a refined track, in its own unit and seconds. `size` is a diameter. Flat tracks have no z columns."""
+
 
 @dataclass(frozen=True, eq=False)
 class Take:

@@ -27,6 +27,7 @@ from aptui.core.recording.cuts import Cut
 from aptui.core.recording.live import LiveRecorder
 from aptui.core.recording.settings import RecorderSettings
 from aptui.core.take_store import INTERRUPTED, TakeStore
+from aptui.core.tracking.quality import CameraQuality
 from aptui.core.vision.objects import ColouredObject, ViewSettings
 
 if TYPE_CHECKING:
@@ -62,8 +63,8 @@ class Pipeline:
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
         self._live = any(source.live for source in sources)
-        self._recorded = all(source.frame_count or not source.live for source in sources)
-        self._origin = sources[0].name if self._recorded else datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
+        self.recorded = all(source.frame_count or not source.live for source in sources)
+        self._origin = sources[0].name if self.recorded else datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
         self._scene = self._new_scene()
         self._jumps, self._saved_at, self._alarm, self._connected = 0, 0.0, "", True
 
@@ -79,6 +80,20 @@ class Pipeline:
     def epoch(self) -> float:
         """The time, on the sources' clock, from which events count theirs."""
         return self._scene.epoch
+
+    @property
+    def running(self) -> bool:
+        return self._thread is not None and self._thread.is_alive()
+
+    @property
+    def quality(self) -> Sequence[CameraQuality]:
+        """How each camera did in the latest take."""
+        return self._scene.quality
+
+    @property
+    def offsets(self) -> Sequence[float]:
+        """The seconds now added to each camera's times to get the first camera's."""
+        return self._scene.locator.offsets
 
     @property
     def alarm(self) -> str:
@@ -304,4 +319,4 @@ class Pipeline:
             old.close()
 
     def _new_scene(self) -> LiveScene:
-        return LiveScene([feed.source.name for feed in self.feeds], self.rig, 0.0 if self._recorded else None)
+        return LiveScene([feed.source.name for feed in self.feeds], self.rig, 0.0 if self.recorded else None)

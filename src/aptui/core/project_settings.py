@@ -19,12 +19,16 @@ Settings = TypeVar("Settings", bound=BaseModel)
 
 
 class ProjectSettings(BaseModel):
-    """`views` are in the order of `sources`. `label` is given to the next takes, and `keep_video` saves raw video."""
+    """`views` are in the order of `sources`. `label` is given to the next takes, and `keep_video` saves raw video.
+
+    `board` is the calibration board: its inner corners, and the side of a square.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     label: str = ""
     keep_video: bool = False
+    board: str = "9x6 25mm"
     sources: tuple[SourceSettings, ...] = ()
     views: tuple[ViewSettings, ...] = ()
     objects: tuple[ColouredObject, ...] = ()

@@ -39,14 +39,15 @@ class _Undo(NamedTuple):
 
 
 class Session:
-    """Use it as a context manager, which makes it the project's only writer.
+    """Use it as a context manager, which makes it the project's only `writer`. Any other must not record or edit.
 
+    Recordings are played in `real_time` under the control of `replay`, or else as fast as they go.
     `connect`, `set_rig`, `learn`, `undo` and a change of sources may take seconds, so an interface calls them on
     another thread. `listeners` are called on the pipeline's thread. `finished` holds the latest takes, stored or not.
     """
 
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, project: Project, *, writer: bool = True, real_time: bool = True) -> None:
+        self.project, self._writer, self._real_time = project, writer, real_time
         self.pipeline: Pipeline | None = None
         self.replay: Replay | None = None
         self.model: Model | None = None
@@ -60,10 +61,12 @@ class Session:
         self._lock = threading.RLock()
         self._exits = ExitStack()
         self._closed = False
+        self._connected_to: tuple[SourceSettings, ...] = ()
 
     def __enter__(self) -> Self:
         self.project.takes.entries()  # a damaged store is refused here, by name
-        self._exits.enter_context(self.project.writing())
+        if self._writer:
+            self._exits.enter_context(self.project.writing())
         if self.project.model_path.exists():
             try:
                 self.model = Model.load(self.project.model_path)
@@ -75,6 +78,7 @@ class Session:
         with self._exits, self._lock:
             self._closed = True
             self.disconnect()
+            self.project.takes.close()
 
     @property
     def name(self) -> str:
@@ -118,12 +122,11 @@ class Session:
             return "evaluate" if self.model else "learn"
         if not self.pipeline:
             return "connect" if self.has_sources else "add sources"
-        if len(self.pipeline.feeds) > 1 and not self.pipeline.rig:
+        if not self.pipeline.rig and (len(self.pipeline.feeds) > 1 or self.problem):
             return "calibrate"
         return "record" if settings.objects else "choose object"
 
     def open_sources(self) -> list[Source]:
-        """Recordings are played in real time, under the control of `replay`."""
         sources = self.project.open_sources()
         if all(source.live for source in sources):
             return sources
@@ -131,12 +134,15 @@ class Session:
             for source in sources:
                 source.close()
             raise AptuiError("Cameras and recordings cannot run together. Remove one kind from the sources.")
+        if not self._real_time:
+            return sources
         self.replay = Replay(sources)
         return list(self.replay.sources)
 
     def connect(self) -> None:
         """Open the sources and start the pipeline, in place of any that runs. A failure is also kept in `problem`."""
         with self._lock:
+            played = self.replay if self._connected_to == self.project.settings.sources else None
             self.disconnect()
             if self._closed:
                 return
@@ -145,12 +151,15 @@ class Session:
             except AptuiError as error:
                 self.problem = str(error)
                 raise
-            self.pipeline = self.new_pipeline(sources, self._fitting_rig(sources))
+            self._connected_to = self.project.settings.sources
+            if played and self.replay:
+                self.replay.speed, self.replay.loop, self.replay.paused = played.speed, played.loop, played.paused
+                self.replay.seek(played.index)
+            self.pipeline = self._new_pipeline(sources, self._fitting_rig(sources))
             self._apply_video()
             self.pipeline.start()
 
-    def new_pipeline(self, sources: list[Source], rig: Rig | None) -> Pipeline:
-        """A pipeline with the project's settings and model, not yet running."""
+    def _new_pipeline(self, sources: list[Source], rig: Rig | None) -> Pipeline:
         pipeline, settings = Pipeline(sources, rig, self.project.takes, self.hear), self.project.settings
         pipeline.filing = self.filing
         pipeline.configure(settings.objects, settings.views, settings.recorder)
@@ -256,7 +265,7 @@ class Session:
         pipeline, settings = self.pipeline, self.project.settings
         if pipeline is None:
             return
-        if not settings.keep_video or self.replay:
+        if not settings.keep_video or pipeline.recorded:
             pipeline.save_video(None)
             return
         folder = self.project.new_recording_folder()

@@ -8,13 +8,35 @@ from aptui.core.live.events import Event, TakeFinished, TakeStarted
 from aptui.core.project import Project
 from aptui.core.recording.moves import MARGIN
 from aptui.core.session import Session
+from aptui.sim.board import BOARD
 from aptui.sim.demo import learner_settings
 from aptui.sim.live import LiveSimulation
 from aptui.sim.scenarios import PARTS, Scenario, load_scenario
 
 
-class DemoSession(Session):
-    """A new project in `folder`, before simulated cameras that race through the training takes and then play the tests.
+class SimulatedSession(Session):
+    """A new project before simulated cameras that play a scenario's tests, with the true rig and the scenario's objects."""
+
+    def __init__(self, folder: AnyPath, scenario: Scenario | AnyPath, seed: int = 0, *, race: bool = False) -> None:
+        scenario = load_scenario(scenario)
+        self.simulation = LiveSimulation(scenario, seed, [p for p in PARTS[1:] if scenario.count(p)], race=race)
+        board = f"{BOARD.columns}x{BOARD.rows} {1000 * BOARD.square:g}mm"
+        project = Project.create(
+            folder, objects=self.simulation.objects, learner=learner_settings(scenario), board=board
+        )
+        project.set_rig(self.simulation.rig)
+        super().__init__(project)
+
+    @property
+    def has_sources(self) -> bool:
+        return True
+
+    def open_sources(self) -> list[Source]:
+        return super().open_sources() if self.project.settings.sources else list(self.simulation.open_sources())
+
+
+class DemoSession(SimulatedSession):
+    """The cameras first race through the training takes, which are recorded.
 
     The simulated mover says what each take is called, as a person would. `when_trained` is called after the race.
     """
@@ -26,21 +48,13 @@ class DemoSession(Session):
         seed: int = 0,
         when_trained: Callable[[], object] = lambda: None,
     ) -> None:
-        scenario = load_scenario(scenario)
+        super().__init__(folder, scenario, seed, race=True)
         self.trained, self._when_trained = False, when_trained
-        self.simulation = LiveSimulation(scenario, seed, [p for p in PARTS[1:] if scenario.count(p)], race=True)
-        project = Project.create(folder, objects=self.simulation.objects, learner=learner_settings(scenario))
-        project.set_rig(self.simulation.rig)
-        super().__init__(project)
         self.file(armed=True)
 
     @property
     def name(self) -> str:
         return f"demo: {self.simulation.scenario.name}"
-
-    @property
-    def has_sources(self) -> bool:
-        return True
 
     @property
     def audible(self) -> bool:
@@ -51,9 +65,6 @@ class DemoSession(Session):
         if not self.trained:
             return f"Racing through the training takes: {self.simulation.race_done:.0%}"
         return "Next: 5 for live verdicts, and to steer" if self.model and self.simulation.showing == "moves" else ""
-
-    def open_sources(self) -> list[Source]:
-        return super().open_sources() if self.project.settings.sources else list(self.simulation.open_sources())
 
     def hear(self, event: Event) -> None:
         super().hear(event)

@@ -16,6 +16,7 @@ from aptui.core.motion import Take
 from aptui.core.recording.cuts import Cut
 from aptui.core.recording.recorder import cut_out
 from aptui.core.tracking.locator import Locator
+from aptui.core.tracking.quality import CameraQuality
 from aptui.core.tracking.refine import refine
 
 _LONGEST_WAIT = 0.2  # seconds for which a moment waits for the other cameras' frames
@@ -31,6 +32,7 @@ class LiveScene:
         self.epoch = math.nan if epoch is None else epoch
         self.locator = Locator(rig)
         self.fault: str | None = None
+        self.quality: Sequence[CameraQuality] = ()
         self._histories = [CameraHistory(name) for name in (names if rig else names[:1])]
         self._moments: deque[float] = deque()
         self._areas: dict[str, float] = {}
@@ -90,7 +92,7 @@ class LiveScene:
             self.locator.offsets = result.offsets
         elif any(self.locator.offsets):
             result = refine(sightings, self.rig, self.locator.offsets)
-        self.fault = result.fault
+        self.fault, self.quality = result.fault, result.quality
         scene = [replace(track.as_take(""), times=track.times - self.epoch) for track in result.tracks]
         take = next((cut_out(whole, cut, scene) for whole in scene if whole.object == name), None)
         return take if take is not None and len(take) > 1 else None

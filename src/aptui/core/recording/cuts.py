@@ -60,14 +60,14 @@ def group(moves: Sequence[Move], settings: RecorderSettings, ended: bool = True)
             cuts.append(Cut(move.start, move.end, "it begins outside the start zone"))
         elif pending and settings.cut_at in ("auto", "rests") and at_start(move.destination):
             close()
-            cuts.append(Cut(move.start, move.end, "" if settings.keep_returns else "it is a return trip"))
+            cuts.append(Cut(move.start, move.end, "it is a return trip"))
         else:
             pending.append(move)
             if not by_visit and (not settings.zones or at_start(move.destination)):
                 close()
     if ended:
         close()
-    return cuts, pending
+    return [cut._replace(aside="") for cut in cuts] if settings.keep_returns else cuts, pending
 
 
 def within_limits(cuts: Sequence[Cut], settings: RecorderSettings, last_end: float = -np.inf) -> Iterator[Cut]:

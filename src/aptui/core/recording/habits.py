@@ -29,14 +29,15 @@ def settle(moves: Sequence[Move], settings: RecorderSettings) -> RecorderSetting
         return settings
     if _leaves_between_takes(moves, radius):
         return settings.model_copy(update={"cut_at": "appearances"})
-    if not settings.keep_returns and (zones := _start_zones(moves, radius)):
+    if not (zones := _start_zones(moves, radius)):
+        return settings
+    if not settings.keep_returns:
         log.warning(
-            "Every other take is a return trip to the start at %s. Return trips are set aside, so that the task "
+            "Every other take is a return trip to the start zone %s. Return trips are set aside, so that the task "
             "is not learned backwards.",
             " or ".join(map(str, zones)),
         )
-        return settings.model_copy(update={"zones": zones})
-    return settings
+    return settings.model_copy(update={"zones": zones})
 
 
 def _zone(centre: Floats, radius: float) -> Zone:

@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from aptui.core.arrays import Floats
-from aptui.core.motion import LONGEST_FILLED_GAP, Take
+from aptui.core.motion import Take
 from aptui.core.recording.cuts import Cut, group, split_at_home, within_limits
 from aptui.core.recording.editing import trim
 from aptui.core.recording.habits import settle
 from aptui.core.recording.moves import (
     LONGEST_BRIDGED_LOSS,
+    LONGEST_STEP,
     MARGIN,
     SPEED_WINDOW,
     Levels,
@@ -20,6 +21,7 @@ from aptui.core.recording.moves import (
     find_levels,
     find_moves,
     speeds,
+    visible_stretches,
 )
 from aptui.core.recording.settings import RecorderSettings
 
@@ -121,7 +123,7 @@ class LiveRecorder:
         if finished and (settled := settle([*self._moves], self.settings)) is not self.settings:
             self.settings, self._last_end = settled, -np.inf
             self._pending = [move for move in self._moves if self._now - move.start < LONGEST_LIVE_TAKE]
-        gone = self._moving is None and self._now - self._last_seen > 1.2 * LONGEST_FILLED_GAP
+        gone = self._moving is None and self._now - self._last_seen > LONGEST_STEP
         closing = ended or (gone and self.settings.cut_at != "home")
         cuts, self._pending = group(self._pending, self.settings, closing)
         cuts = list(within_limits(cuts, self.settings, self._last_end))
@@ -145,18 +147,22 @@ class LiveRecorder:
         window = self.recent(max(begin, self._done_until))
         moves = find_moves(window, self.levels, self.settings) if len(window) > 1 else []
         if self._moving is None and not moves:
-            self._lost_since_move |= self._now - self._last_seen > 1.2 * LONGEST_FILLED_GAP
+            self._lost_since_move |= self._now - self._last_seen > LONGEST_STEP
             return []
+        if self.settings.cut_at == "home" and moves and moves[0].turned_back:  # laps never end a move to settle on
+            self.settings = settle(moves, self.settings)
         moves = split_at_home(window, moves, self.settings)
         if moves:
-            hidden = np.diff(trim(window, -np.inf, moves[0].start).times).max(initial=0) > 1.2 * LONGEST_FILLED_GAP
-            moves[0] = replace(moves[0], appeared=self._lost_since_move or bool(hidden))
-        self._moving = None
-        if moves and not ended:
-            cut_off = moves[-1].end >= self._last_seen and self._now > self._last_seen
-            patience = LONGEST_BRIDGED_LOSS if cut_off else self.settings.pause - MARGIN + SPEED_WINDOW
-            if self._now - moves[-1].end < max(patience, SPEED_WINDOW):
-                self._moving = moves.pop()
+            hidden = len(visible_stretches(trim(window, -np.inf, moves[0].start).times)) > 1
+            moves[0] = replace(moves[0], appeared=self._lost_since_move or hidden)
+        self._moving = moves.pop() if moves and not ended and self._may_go_on(moves[-1], window) else None
         if moves:
             self._done_until, self._lost_since_move = moves[-1].end, False
         return moves
+
+    def _may_go_on(self, move: Move, window: Take) -> bool:
+        """Whether the rest after a move, or the loss that cut it off, is still too short to end it."""
+        next_seen = min(window.times[window.times > move.end].min(initial=np.inf), self._now)
+        lost = next_seen - move.end > LONGEST_STEP
+        patience = LONGEST_BRIDGED_LOSS if lost else max(self.settings.pause - MARGIN, 0)
+        return bool(self._now - move.end < patience + SPEED_WINDOW)

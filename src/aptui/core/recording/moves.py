@@ -13,6 +13,7 @@ from aptui.core.recording.settings import RecorderSettings, Trigger
 
 SPEED_WINDOW = 0.2  # seconds: averages out jitter, and is shorter than any deliberate move
 MARGIN = 0.25  # seconds kept on each side of a move, where it is too slow for the trigger
+LONGEST_STEP = 1.2 * LONGEST_FILLED_GAP  # seconds between samples, past which the object was lost
 LONGEST_BRIDGED_LOSS = 1.5  # seconds for which an object may be hidden in the middle of a move
 RESTING_SHARE = 0.04  # of the usual speed: a hand that holds an object still stays under it
 SMALLEST_SHARE = 0.08  # of the usual move's size: anything smaller is a nudge
@@ -39,6 +40,10 @@ class Move:
     size: float
     appeared: bool
 
+    @property
+    def turned_back(self) -> bool:
+        return bool(np.linalg.norm(self.destination - self.origin) < self.size / 2)
+
 
 def sample_interval(times: Floats) -> float:
     return float(np.median(np.diff(times))) if len(times) > 1 else 0.0
@@ -46,7 +51,7 @@ def sample_interval(times: Floats) -> float:
 
 def visible_stretches(times: Floats) -> list[slice]:
     """The samples between long losses."""
-    longest_step = max(1.2 * LONGEST_FILLED_GAP, 3 * sample_interval(times))
+    longest_step = max(LONGEST_STEP, 3 * sample_interval(times))
     bounds = [0, *(np.flatnonzero(np.diff(times) > longest_step) + 1), len(times)]
     return [slice(first, last) for first, last in pairwise(bounds) if last > first]
 

@@ -82,4 +82,4 @@ class RecorderSettings(BaseModel):
     longest: FiniteFloat | None = Field(None, gt=0, description="A take ends here, and its remainder is set aside.")
     wait: FiniteFloat = Field(0.0, ge=0, description="A take that starts sooner after the last one is set aside.")
     zones: tuple[Zone, ...] = Field((), description="Where takes begin: the start zones, or the home.")
-    keep_returns: bool = Field(False, description="Do not look for return trips.")
+    keep_returns: bool = Field(False, description="Keep return trips, and takes that begin outside the zones.")

@@ -1,0 +1,115 @@
+"""`aptui watch`: live events as JSON lines."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from aptui.cli.inputs import model_from
+from aptui.cli.judging import ToleranceOption
+from aptui.cli.output import show_json
+from aptui.cli.track_objects import Objects, objects_from
+from aptui.core.errors import AptuiError
+
+if TYPE_CHECKING:
+    from aptui.core.project import Project
+    from aptui.core.vision.objects import ColouredObject
+
+
+def command(
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="PROJECT | SOURCE...", help="A project, or a camera, URL or video for each view."),
+    ] = None,
+    model: Annotated[Path | None, typer.Option(help="Judge with this model.  [default: the project's]")] = None,
+    continuous: Annotated[
+        bool, typer.Option("--continuous", help="Report a timeline of actions, for motion with no rests between them.")
+    ] = False,
+    tolerance: ToleranceOption = 1.0,
+    record: Annotated[bool, typer.Option("--record", help="Also store the takes in the project.")] = False,
+    video: Annotated[bool, typer.Option("--video", help="Also save the raw video of cameras in the project.")] = False,
+    label: Annotated[str | None, typer.Option(help="The label of the takes stored.")] = None,
+    calibration: Annotated[Path | None, typer.Option(metavar="RIG", help="The calibration of the sources.")] = None,
+    object_texts: Objects = None,
+    into: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Make a project of the sources here, and record into it.")
+    ] = None,
+    simulate: Annotated[
+        str | None, typer.Option(metavar="SCENARIO", help="Watch the simulator play its tests, in place of sources.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The simulator's seed.")] = 0,
+    real_time: Annotated[bool, typer.Option("--real-time", help="Play recordings at their own pace.")] = False,
+    seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long.")] = None,
+) -> None:
+    """Print what happens before the cameras as JSON lines: samples, likely actions, alarms and verdicts.
+
+    \b
+    Examples:
+      aptui watch pouring | ./robot
+      aptui watch 0 1 --calibration rig.toml --into pouring --video
+      aptui watch --simulate intersection --model model.json --seconds 30
+    """
+    from aptui.core.live.watching import watch
+    from aptui.core.project import Project, is_project
+    from aptui.core.session import Session
+
+    inputs = inputs or ([] if simulate else ["."])
+    given_project = len(inputs) == 1 and (is_project(inputs[0]) or inputs[0] == ".")
+    if given_project and (calibration or object_texts or into):
+        raise AptuiError("A project has its own rig and objects. Give --calibration, --object or --into with sources.")
+    if (record or video) and not (given_project or into):
+        raise AptuiError("There is no project to record into. Name a new one with --into DIR.")
+    if simulate and inputs:
+        raise AptuiError("The simulator stands in for the sources. To judge it with a project's model, give --model.")
+    chosen_model, objects = model_from(model) if model else None, objects_from(object_texts or [])
+
+    with ExitStack() as exits:
+        folder = into or Path(exits.enter_context(TemporaryDirectory(prefix="aptui-watch-")))
+        if simulate:
+            from aptui.sim.demo_session import SimulatedSession
+
+            session: Session = SimulatedSession(folder, simulate, seed)
+        else:
+            project = Project.open(inputs[0]) if given_project else _new_project(folder, inputs, calibration, objects)
+            session = Session(project, writer=record or not given_project, real_time=real_time)
+        if video:
+            session.project.settings = session.project.settings.model_copy(update={"keep_video": True})
+        exits.enter_context(session)
+        session.model, session.tolerance = chosen_model or session.model, tolerance
+        session.file(armed=bool(record or into), label=session.filing.label if label is None else label)
+        for event in watch(session, continuous=continuous, seconds=seconds, stop=exits.enter_context(_signals())):
+            show_json(event.to_json())
+
+
+def _new_project(
+    folder: Path, inputs: list[str], calibration: Path | None, objects: "list[ColouredObject]"
+) -> "Project":
+    from aptui.core.capture.sources import SourceSettings
+    from aptui.core.formats.rigs import read_rig
+    from aptui.core.project import Project
+
+    if len(inputs) > 1 and not calibration:
+        raise AptuiError("Several sources need --calibration RIG. Make one with 'aptui calibrate'.")
+    rig = read_rig(calibration) if calibration else None
+    sources = [Project(folder).stored_location(SourceSettings(location=location)) for location in inputs]
+    project = Project.create(folder, sources=sources, objects=objects)
+    project.set_rig(rig)
+    return project
+
+
+@contextmanager
+def _signals() -> Iterator[threading.Event]:
+    """An event that Ctrl+C, SIGTERM and a dropped connection set, so that the take in progress is kept."""
+    stop = threading.Event()
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    before = [signal.signal(number, lambda *_: stop.set()) for number in numbers]
+    try:
+        yield stop
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)

@@ -1,0 +1,90 @@
+import sqlite3
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from aptui.core.errors import AptuiError
+from aptui.core.motion import Take
+from aptui.core.recording.editing import split
+from aptui.core.take_store import INTERRUPTED, TakeStore
+
+
+def line(name="a", label=""):
+    times = 1.7e9 + np.arange(10) / 30
+    return Take(name, times, np.column_stack([times, -times]), label, "cap", "day 1", "mm", {"tilt": np.arange(10.0)})
+
+
+def summary(store):
+    return [(entry.take.id, entry.take.label, entry.use, len(entry.take)) for entry in store.entries()]
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = TakeStore(tmp_path / "takes.sqlite")
+    yield store
+    store.close()
+
+
+def test_a_take_comes_back_exactly_whatever_its_text(store):
+    take = line("'; DROP TABLE takes; --", '=crème "x"')
+    store.add([take])
+    (back,) = TakeStore(store.path).takes()
+    assert (back.id, back.label, back.object, back.origin, back.unit) == (take.id, take.label, "cap", "day 1", "mm")
+    assert np.array_equal(back.positions, take.positions)
+    assert np.array_equal(back.extras["tilt"], take.extras["tilt"])
+
+
+def test_every_edit_is_undone_in_turn_even_after_reopening(store):
+    edits = [
+        lambda _: store.add([line("a"), line("b"), line("a")]),
+        lambda keys: store.label(keys[:2], "pour"),
+        lambda keys: store.mark(keys[1:], "test"),
+        lambda keys: store.replace(keys[:1], split(store.takes()[0], [1.7e9 + 0.15]), "break"),
+        lambda keys: store.delete(keys[2:]),
+    ]
+    before = []
+    for edit in edits:
+        before.append(summary(store))
+        edit([entry.key for entry in store.entries()])
+    assert before[-1] == [
+        ("a.1", "pour", "train", 5),
+        ("a.2", "pour", "train", 5),
+        ("b", "pour", "test", 10),
+        ("a-2", "", "test", 10),
+    ]
+    reopened = TakeStore(store.path)
+    for expected in reversed(before):
+        assert reopened.undo()
+        assert summary(reopened) == expected
+    assert reopened.undo() is None
+
+
+def test_progress_is_hidden_until_recovered_and_gives_way_to_the_finished_take(store):
+    store.keep_progress(line(""))
+    store.add_recorded(line())
+    store.keep_progress(line("").select(slice(3)))
+    store.keep_progress(line("").select(slice(4)))
+    assert summary(store) == [("1", "", "train", 10)]
+    assert store.recover() == 1
+    assert summary(store)[1:] == [("2", "", "aside", 4)]
+    assert store.entries()[1].note == INTERRUPTED
+
+
+def test_a_deleted_take_keeps_its_number(store):
+    store.delete([store.add_recorded(line()).key])
+    store.add_recorded(replace(line(), label="second"))
+    store.undo()
+    assert [take.id for take in store.takes()] == ["1", "2"]
+
+
+def test_a_newer_or_damaged_store_is_refused_by_name(store):
+    store.add([line()])
+    store.close()
+    with sqlite3.connect(store.path) as database:
+        database.execute("PRAGMA user_version = 7")
+    with pytest.raises(AptuiError, match=r"takes\.sqlite has format 7"):
+        TakeStore(store.path).entries()
+    store.path.write_bytes(b"not a database" * 100)
+    with pytest.raises(AptuiError, match=r"takes\.sqlite is damaged"):
+        TakeStore(store.path).entries()
