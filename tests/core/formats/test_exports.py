@@ -54,6 +54,7 @@ def test_results_are_written_as_tables(tmp_path, model):
         ("'=left", "invalid", half.fault.kind, half.score),
         ("'=left", "known", "", whole.score),
     ]
+    assert [rows(tmp_path / "verdicts.csv")[1][name] for name in ("start", "end")] == ["0.0", "2.0"]
     results.write_segments([whole], model.grammar, tmp_path / "segments.csv")
     assert [(row["primitive"], float(row["start"]), float(row["end"])) for row in rows(tmp_path / "segments.csv")] == [
         (segment.primitive, segment.start, segment.end) for segment in whole.segments

@@ -9,14 +9,15 @@ from aptui.core.learning.grammar import Grammar, route_text
 
 
 def write_verdicts(results: Iterable[Evaluation], path: AnyPath) -> None:
-    """One row a take. An invalid take also has the kind of its first fault, and when that began and ended."""
-    header = ("id", "label", "verdict", "action", "route", "score", "reason", "fault", "fault_start", "fault_end")
+    """One row a take, or an episode of a timeline. An invalid one also has the kind and times of its first fault."""
+    header = ("id", "label", "verdict", "action", "route", "score", "start", "end", "reason")
 
     def row(r: Evaluation) -> Sequence[object]:
         fault = (r.fault.kind, r.fault.start, r.fault.end) if r.fault else (None, None, None)
-        return r.id, r.label, r.verdict, r.action, route_text(r.route), r.score, r.reason, *fault
+        span = r.times[[0, -1]].tolist() if len(r.times) else (None, None)
+        return r.id, r.label, r.verdict, r.action, route_text(r.route), r.score, *span, r.reason, *fault
 
-    write_rows(path, header, map(row, results))
+    write_rows(path, (*header, "fault", "fault_start", "fault_end"), map(row, results))
 
 
 def write_segments(results: Iterable[Evaluation], grammar: Grammar, path: AnyPath) -> None:
