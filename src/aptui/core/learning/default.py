@@ -12,8 +12,10 @@ from aptui.core.learning.alignment import Alignment, align
 from aptui.core.learning.building import build_model
 from aptui.core.learning.bundles import find_bundles, outlines, variation
 from aptui.core.learning.encoding import Encoding, Observations
+from aptui.core.learning.evaluation import Outlier
 from aptui.core.learning.fitting import cut_cleanly, least_support, prune, refit, with_outer_tips
-from aptui.core.learning.growing import Draft, Widths, mean_course
+from aptui.core.learning.growing import Draft, TooManyStates, Widths, mean_course
+from aptui.core.learning.judging import UNJUDGED_SCORE
 from aptui.core.learning.learner import LearnerSettings
 from aptui.core.learning.model import Model
 from aptui.core.learning.scales import choose_encoding, choose_threshold, choose_widths, least_threshold
@@ -25,25 +27,22 @@ log = logging.getLogger(__name__)
 
 SAMPLE = 1500
 """The takes that shape the graph. All the others are checked against it, and add what it lacks."""
-STATE_BUDGET = 4000
-"""Takes that need more states than this share too little at their scale, and are learned more coarsely."""
 _STRAY = 4.0
 """Standard deviations. While the graph takes shape, a take further from it than this is not part of it."""
 _ROUNDS = 3
 """Of Viterbi training. More change little."""
 _FOLDS = 4
+_WILD = 10
+"""A jump of this many times the extent of the larger takes is no motion."""
 _SCATTERED = 0.1
 """The share of takes with a start or end of their own, above which they look like fragments."""
-
-
-class _TooManyStates(Exception):
-    pass
 
 
 def learn_default(takes: Sequence[Take], settings: LearnerSettings, progress: Progress) -> Model:
     """The default `Learner`. It has no parameters: its scale, widths and threshold all come from the takes."""
     if settings.parameters:
         raise AptuiError(f"The default learner has no parameter {min(settings.parameters)!r}. Try --detail instead.")
+    takes, wild = _without_wild(takes)
     sample = _spread(np.arange(len(takes)))
     kept = np.array([take.id in settings.keep for take in takes])
     encoding = choose_encoding([takes[index] for index in sample], settings.space, settings.features, settings.detail)
@@ -56,7 +55,7 @@ def learn_default(takes: Sequence[Take], settings: LearnerSettings, progress: Pr
             lesson = _Lesson.of([each.values for each in seen], sample, encoding, settings, progress)
             states, threshold = lesson.learn(sample, kept)
             break
-        except _TooManyStates:
+        except TooManyStates:
             log.warning("The takes have little in common, so they are learned more coarsely.")
             coarser = {name: 2 * scale for name, scale in encoding.features.items()}
             encoding = replace(encoding, scale=2 * encoding.scale, features=coarser)
@@ -73,7 +72,7 @@ def learn_default(takes: Sequence[Take], settings: LearnerSettings, progress: Pr
     )
     if settings.space == "world" and not settings.partial and _has_scattered_ends(model):
         log.warning("Many takes start or stop in mid-path. If they are fragments, learn with --partial.")
-    return model
+    return replace(model, outliers=(*wild, *model.outliers), takes=model.takes + len(wild))
 
 
 @dataclass(frozen=True)
@@ -136,8 +135,6 @@ class _Lesson:
         for done, course in enumerate(courses):
             self.progress("Growing the graph", done, len(courses))
             draft.add(course, self.partial)
-            if len(draft.means) > STATE_BUDGET:
-                raise _TooManyStates
 
     def _widened(self, draft: Draft) -> StateGraph:
         states = draft.graph()
@@ -180,15 +177,26 @@ class _Lesson:
 
     def _admit(self, states: StateGraph, threshold: float, takes: Ints) -> tuple[StateGraph, float]:
         """The states and threshold, with what is needed for each of these takes to be legal."""
-        draft = Draft.of(states)
+        draft, widths = Draft.of(states), replace(self.roomy, usual=self.roomy.usual / 3)  # as if shown a few times
         for index in self._strays(states, takes, threshold):
-            draft.add(mean_course([self.values[index]], self.roomy, self.partial), self.partial, exactly=True)
-            if len(draft.means) > STATE_BUDGET:
-                raise _TooManyStates
+            draft.add(mean_course([self.values[index]], widths, self.partial), self.partial, exactly=True)
         states = draft.graph()
         if self.partial:
             states = with_outer_tips(states)
         return states, max([threshold, *(aligned.misfit for aligned in self._align(states, takes))])
+
+
+def _without_wild(takes: Sequence[Take]) -> tuple[list[Take], list[Outlier]]:
+    """The takes, and apart from them those with a position so far off that they would set the scale."""
+    jumps = [float(np.abs(np.diff(take.positions, axis=0)).max()) for take in takes]
+    extents = [np.ptp(takes[index].positions, axis=0).max() for index in _spread(np.arange(len(takes)))]
+    limit = _WILD * np.quantile(extents, 0.75, method="lower") or np.inf
+    wild = [
+        Outlier(take.id, UNJUDGED_SCORE, f"jumps by {jump:.3g} between two samples", "length")
+        for take, jump in zip(takes, jumps, strict=True)
+        if jump > limit
+    ]
+    return [take for take, jump in zip(takes, jumps, strict=True) if jump <= limit], wild
 
 
 def _has_scattered_ends(model: Model) -> bool:

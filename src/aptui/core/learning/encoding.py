@@ -14,8 +14,8 @@ Space = Literal["world", "object", "shape"]
 
 STEP = 0.5
 """The distance between observations, in scales. States lie a scale apart, so a take may cut a corner by half."""
-MOST_OBSERVATIONS = 200_000
-"""In one take: thousands of times the length of a usual one."""
+MOST_OBSERVATIONS = 2_000_000
+"""In one take: a usual one has about fifty."""
 DERIVATIVES = ("velocity", "acceleration")
 """Features that are computed from the positions. Any other feature is one of a take's extra columns."""
 
@@ -94,7 +94,7 @@ class Encoding:
     def _walk(self, rows: Floats, first: Floats, take_id: str) -> Floats:
         from aptui.core.learning.kernels import walk
 
-        for room in (512, MOST_OBSERVATIONS):
+        for room in (512, 32_768, MOST_OBSERVATIONS):
             points = np.empty((room, rows.shape[1]))
             points[0] = first
             if (count := walk(rows, rows.shape[1] - 1, STEP, points)) < room:
@@ -118,9 +118,7 @@ class Encoding:
         if self.features:
             blocks.append(points[:, dimensions:-1])
             velocity = _rate(chords)[:, :dimensions] * self.scale
-            change = (_rate(points[after] - points[after - 1]) - _rate(points[before + 1] - points[before]))[
-                :, :dimensions
-            ]
+            change = _rate(points[after] - points[after - 1]) - _rate(points[before + 1] - points[before])
             acceleration = _rate(np.column_stack([2 * change, chords[:, -1]]))[:, :dimensions] * self.scale
             derivatives = zip(DERIVATIVES, (velocity, acceleration), strict=True)
             blocks += [block / self.features[name] for name, block in derivatives if name in self.features]

@@ -21,10 +21,13 @@ _STUB = 0.5
 
 
 def refit(states: StateGraph, values: Sequence[Floats], paths: Sequence[Ints], widths: Widths) -> StateGraph:
-    """The graph with each Gaussian fitted to the observations aligned to it. A state with none keeps its own."""
+    """The graph with each Gaussian fitted to the observations aligned to it. A state with none keeps its own.
+
+    One that only a take or two pass is made no wider than if three did.
+    """
     sizes, means, scatters = moments(np.concatenate(values), np.concatenate(paths), len(states), visit_weights(paths))
     takes = np.bincount(np.concatenate([np.unique(path) for path in paths]), minlength=len(states))
-    covariances = widths.covariances(means, scatters, np.maximum(takes - 1.0, 0))
+    covariances = widths.covariances(means, scatters, np.maximum(takes - 1.0, 2))
     return replace(
         states,
         means=np.where(sizes[:, None] > 0, means, states.means),
@@ -91,7 +94,8 @@ def with_outer_tips(states: StateGraph) -> StateGraph:
     crossings = parts[states.edges]
     crossings = crossings[crossings[:, 0] != crossings[:, 1]]
     firsts = np.unique(parts, return_index=True)[1]
-    starts, ends = (np.delete(firsts, crossings[:, side]) for side in (1, 0))
+    lasts = [next((s for s in states.predecessors[first] if parts[s] == parts[first]), first) for first in firsts]
+    starts, ends = np.delete(firsts, crossings[:, 1]), np.delete(lasts, crossings[:, 0])
     return StateGraph.of(states.means, states.covariances, states.edges.tolist(), starts, ends)
 
 

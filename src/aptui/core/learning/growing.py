@@ -17,6 +17,13 @@ _JUMP = 2 * SAME
 _MOST_MEMBERS = 50
 """The takes of a bundle that are averaged. More would change little."""
 _PRIOR_TAKES = 3
+_LONGEST = 1000
+"""Steps. A longer course is not averaged, and is added in pieces, so that the work grows only as its length does."""
+STATE_BUDGET = 4000
+
+
+class TooManyStates(Exception):
+    """The takes share so little at this scale that the graph has outgrown `STATE_BUDGET`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +68,9 @@ def mean_course(members: Sequence[Floats], widths: Widths, partial: bool) -> Cou
 
     chosen = members[:: -(-len(members) // _MOST_MEMBERS)]
     means = max(chosen[: len(chosen) // 2 + 1], key=len) if partial else chosen[0]
+    chosen = [values for values in chosen if max(len(values), len(means)) <= _LONGEST] or [means]
     steps = np.arange(len(means))
-    edges = np.array([(step, step + skip) for skip in (1, 2) for step in steps[:-skip]], np.int64)
+    edges = np.concatenate([np.column_stack([steps[:-skip], steps[skip:]]) for skip in (1, 2)])
     scatters = np.zeros((len(means), means.shape[1], means.shape[1]))
     for _ in range(2 if len(chosen) > 1 else 0):
         matched = np.full((len(chosen), *means.shape), np.nan)
@@ -107,24 +115,36 @@ class Draft:
         return StateGraph.of(self.means, self.covariances, self.edges, self.starts, self.ends)
 
     def add(self, course: Course, partial: bool, exactly: bool = False) -> None:
-        """Make the course a legal path. One that comes back to itself is added a lap at a time, which makes a loop.
+        """Make the course a legal path. With `exactly`, no step of it is left far from its state."""
+        count = len(course.means)
+        paths = []
+        for start in range(0, count - 1, _LONGEST):
+            steps = slice(start, start + _LONGEST + 1)
+            piece = Course(course.means[steps], course.covariances[steps], course.takes)
+            paths.append(
+                self._add_piece(piece, not partial and start == 0, not partial and steps.stop >= count, exactly)
+            )
+            if len(self.means) > STATE_BUDGET:
+                raise TooManyStates
+        self.edges.update((int(before[-1]), int(after[0])) for before, after in pairwise(paths))
+        self.starts.add(int(paths[0][0]))
+        self.ends.add(int(paths[-1][-1]))
 
-        With `exactly`, no step of it is left far from its state, even if that takes more states.
-        """
+    def _add_piece(self, course: Course, starts: bool, ends: bool, exactly: bool) -> Ints:
+        """The path of the course. One that comes back to itself is added a lap at a time, which makes a loop."""
         own = StateGraph.of(course.means, course.covariances, (), (), ())
         known, lap = len(self.means), 0
         while lap < len(own):
-            path = self._match(own, partial, exactly)
+            path = self._match(own, starts, ends, exactly)
             lap = _first_lap(own, path == NOVEL, after=lap)
             for start, stop in runs(path[:lap]):
                 if path[start] == NOVEL:
                     self._extend(course, start, stop, path)
-            self.edges.update(move for move in pairwise(path[:lap].tolist()) if move[0] != move[1])
-        self.starts.add(int(path[0]))
-        self.ends.add(int(path[-1]))
+            self.edges.update(pairwise(path[:lap].tolist()))
         self._blend(course, path, known)
+        return path
 
-    def _match(self, own: StateGraph, partial: bool, exactly: bool) -> Ints:
+    def _match(self, own: StateGraph, starts: bool, ends: bool, exactly: bool) -> Ints:
         """The state of each step of a course, or `NOVEL`."""
         if not len(self.means):
             return np.full(len(own), NOVEL)
@@ -132,9 +152,8 @@ class Draft:
         costs = graph.distances(own.means)
         costs = np.where(costs < SAME, costs, np.inf) if exactly else _mutual(costs, own.distances(graph.means).T)
         costs = np.column_stack([costs, np.full(len(own), SAME)])
-        if not partial:
-            costs[0] += _JUMP * np.append(graph.starts == 0, 1)
-            costs[-1] += _JUMP * np.append(graph.ends == 0, 1)
+        costs[0] += starts * _JUMP * np.append(graph.starts == 0, 1)
+        costs[-1] += ends * _JUMP * np.append(graph.ends == 0, 1)
         path = best_path(costs, graph.edges, _JUMP)
         return np.where(path == len(graph), NOVEL, path)
 

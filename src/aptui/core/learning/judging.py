@@ -149,4 +149,4 @@ def _name(model: Model, state: int | np.integer) -> str:
 
 
 def _when(seen: Observations, index: int) -> str:
-    return f"after {seen.times[index] - seen.times[0]:.1f} s"
+    return f"after {seen.times[index] - seen.times[0]:.1f} s" if index else "from the start"

@@ -25,8 +25,9 @@ _LEVELS = 6
 
 # Standard deviations: the least that a state has, and what is assumed of it while takes are few.
 _TIGHT_PLACE, _TIGHT_PRIOR = 0.1, 0.7  # in scales: enough to keep one wavering take from becoming a lane
-_ROOMY_PLACE, _ROOMY_PRIOR = 0.04, 0.35  # in radii: room for another person's hand
+_ROOMY_PLACE, _ROOMY_PRIORS = 0.04, (0.1, 0.35)  # in radii: room for another person's hand
 _TIGHT_HEADING, _ROOMY_HEADING, _HEADING_PRIOR = 0.3, 0.45, 0.3  # 0.3 is 11 degrees; added features get the same
+_OWN_HAND, _OTHER_HAND = 1.5, 7.0  # in variations, which understate a spread, being between nearest takes
 
 _MOST_THRESHOLD = 5.0
 """Standard deviations. Going the wrong way is six or more, and must never pass."""
@@ -60,8 +61,9 @@ def choose_widths(encoding: Encoding, usual: float, detail: float) -> tuple[Widt
     def variances(place: float, heading: float) -> Floats:
         return np.square([place] * size + [heading] * (encoding.width - size))
 
-    tight_prior = variances(max(0.9 * usual, _TIGHT_PRIOR), _HEADING_PRIOR)
-    roomy_prior = variances(float(np.hypot(1.5 * usual, _ROOMY_PRIOR * radius)), _HEADING_PRIOR)
+    tight_prior = variances(max(usual, _TIGHT_PRIOR), _HEADING_PRIOR)
+    other_hand = np.clip(_OTHER_HAND * usual / radius, *_ROOMY_PRIORS) * radius
+    roomy_prior = variances(float(np.hypot(_OWN_HAND * usual, other_hand)), _HEADING_PRIOR)
     return (
         Widths(variances(_TIGHT_PLACE, _TIGHT_HEADING), tight_prior, size, detail),
         Widths(variances(_ROOMY_PLACE * radius, _ROOMY_HEADING), roomy_prior, size),
