@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aptui.cli.inputs import refuse_overwriting
+from aptui.cli.output import say
 from aptui.core.errors import AptuiError
 
 if TYPE_CHECKING:
@@ -51,6 +52,9 @@ class RigJob:
 
         if isinstance(self.output, Path):
             check_rig_path(self.output, cameras)
+        else:
+            with self.output.writing():  # better to find it locked now than after the board was shown
+                pass
 
     def save(self, rig: "Rig") -> Path:
         from aptui.core.formats.rigs import write_rig
@@ -60,6 +64,8 @@ class RigJob:
             return self.output
         with self.output.writing() as project:
             project.set_rig(rig)
+            if project.takes.entries():
+                say("Warning: the project's takes keep their frame. New ones match only if the world is set as before.")
         return project.rig_path
 
 

@@ -169,6 +169,7 @@ def test_an_image_folder_is_read_in_natural_order(tmp_path, caplog, capfd):
     (tmp_path / "._hidden.jpg").write_bytes(b"")
     source = open_source(tmp_path)
     assert [(f.index, number_of(f), f.time) for f in source.frames()] == [(n, n, n / 30) for n in range(12) if n != 4]
+    assert [number_of(frame) for frame in open_source(tmp_path / "* 1*.JPG").frames()] == [1, 11]
     for index in (2, 3):
         assert red_patch(frame_at(source, index)) == pytest.approx([30, 40, 200], abs=5)
     assert len(caplog.messages) == 1 and "4.png" in caplog.text

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Generator
+from fnmatch import fnmatch
 from itertools import pairwise
 from pathlib import Path
 
@@ -24,8 +25,8 @@ _SLOWEST_VIDEO = 0.25
 """Seconds. Pictures further apart are snapshots, whose names say when they were saved."""
 
 
-def image_files(folder: Path) -> list[Path]:
-    """The pictures in a folder, with 2.png before 10.png. Hidden files are left out."""
+def image_files(folder: Path, pattern: str = "*") -> list[Path]:
+    """The pictures in a folder whose names fit the pattern, with 2.png before 10.png. Hidden files are left out."""
 
     def natural(path: Path) -> list[str | int]:
         return [int(part) if odd % 2 else part.casefold() for odd, part in enumerate(re.split(r"(\d+)", path.name))]
@@ -34,6 +35,7 @@ def image_files(folder: Path) -> list[Path]:
         files = [path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "."]
     except OSError as error:
         raise AptuiError(f"Cannot read {folder}: {error.strerror}. Check the path.") from error
+    files = [path for path in files if fnmatch(path.name, pattern)]
     return sorted(files, key=lambda path: (_clock_time(path) or 0, natural(path)))
 
 
@@ -43,8 +45,9 @@ def _clock_time(path: Path) -> float | None:
 
 
 class ImageFolder:
-    """Pictures of one size, in the order of their names, at `rate` a second (30 by default); or one picture.
+    """Pictures of one size, in the order of their names, at `rate` a second (30 by default).
 
+    `folder` may also be one picture, or a pattern such as shots/left*.jpg.
     Names that are Unix times give the frames their times, and set `timed`. A picture that cannot be read is
     skipped with a warning, and the others keep their indices.
     """
@@ -53,8 +56,12 @@ class ImageFolder:
 
     def __init__(self, folder: AnyPath, rate: float | None = None) -> None:
         self.path = Path(folder)
-        self.name = self.path.absolute().name if self.path.is_dir() else self.path.stem
-        self.files = image_files(self.path) if self.path.is_dir() else [self.path]
+        if self.path.is_dir():
+            self.name, self.files = self.path.absolute().name, image_files(self.path)
+        elif self.path.exists():
+            self.name, self.files = self.path.stem, [self.path]
+        else:
+            self.name, self.files = self.path.stem.replace("*", ""), image_files(self.path.parent, self.path.name)
         self.frame_count = len(self.files)
         self._unreadable: set[Path] = set()
         clock = [time for time in map(_clock_time, self.files) if time]

@@ -35,7 +35,7 @@ def _open_recording(settings: SourceSettings) -> Source:
     from aptui.core.capture.video import VideoFile
 
     path = Path(settings.location)
-    stills = path.is_dir() or (path.suffix.lower() in IMAGE_SUFFIXES and path.is_file())
+    stills = path.is_dir() or (path.suffix.lower() in IMAGE_SUFFIXES and (path.is_file() or "*" in path.name))
     source = ImageFolder(path, settings.rate) if stills else VideoFile(path, settings.rate)
     source.name = settings.name or source.name
     return source

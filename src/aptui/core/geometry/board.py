@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, cast
 
 import cv2
@@ -54,12 +55,12 @@ class Board:
     def __str__(self) -> str:
         return f"{self.columns}x{self.rows}"
 
-    @property
+    @cached_property
     def grid(self) -> Floats:
         """Each corner's column and row, shape (n, 2), row by row from the top left."""
         return np.mgrid[: self.rows, : self.columns][::-1].reshape(2, -1).T.astype(float)
 
-    @property
+    @cached_property
     def points(self) -> Floats:
         """The corners, shape (n, 3), about the board's centre: X to the right, Y up the print and Z out of it."""
         flat = (self.grid - self.grid.mean(axis=0)) * [self.square, -self.square]

@@ -45,18 +45,21 @@ def exact_corners(grey: Image, board: Board, rough: Floats) -> Floats | None:
     if np.linalg.det([lattice[0, -1] - lattice[0, 0], lattice[-1, 0] - lattice[0, 0]]) < 0:
         lattice = lattice[::-1]
     # Continue the lattice by one corner each way, to see whether the pattern goes on.
-    wider = np.pad(lattice, ((1, 1), (1, 1), (0, 0)), "reflect", reflect_type="odd")
-    contrast = _saddle_contrast(grey, wider)
+    contrast = _saddle_contrast(grey, _continued(_continued(lattice).swapaxes(0, 1)).swapaxes(0, 1))
     inner = contrast[1:-1, 1:-1]
     typical = np.median(inner)
     if abs(typical) < _LEAST_CONTRAST or (inner / typical).min() < 0.1 or not _is_smooth(lattice).all():
         return None
     beyond = (contrast[0, 1:-1], contrast[-1, 1:-1], contrast[1:-1, 0], contrast[1:-1, -1])
-    if any(np.median(line / typical) > 0.75 for line in beyond):  # a board's edge has half the contrast
+    if any((line / typical > 0.75).mean() > 0.5 for line in beyond):  # a board's edge has half the contrast
         return None
     if typical < 0 and (board.rows + board.columns) % 2:
         lattice = lattice[::-1, ::-1]
     return lattice.reshape(-1, 2).copy()
+
+
+def _continued(lattice: Floats) -> Floats:
+    return np.concatenate([2 * lattice[:1] - lattice[1:2], lattice, 2 * lattice[-1:] - lattice[-2:-1]])
 
 
 def _saddle_contrast(grey: Image, lattice: Floats) -> Floats:

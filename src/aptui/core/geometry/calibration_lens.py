@@ -28,6 +28,9 @@ _FISHEYE_GAIN = {False: 0.7, True: 1.05}
 """A lens is taken for a fisheye if that model leaves less than this share of the ordinary one's error. For a lens
 wider than 90 degrees a draw is enough, since the ordinary model goes astray beyond where the board was."""
 
+_LONGEST_FISHEYE = 0.7
+"""A focal length in picture widths: a view of 70 degrees."""
+
 _LONGEST_STEP = 0.25
 """Seconds between two views, beyond which the board's path between them is not known."""
 
@@ -111,11 +114,11 @@ def fit_lens(board: Board, views: BoardViews) -> BoardPath:
             f"{views.name} has only {counted(len(chosen), 'different view')} of the board. "
             "Show it in ten or more places, tilted at different angles."
         )
-    plain, fisheye = (
-        _fit(board, usual_lens(views.name, views.size, kind), views.corners[chosen]) for kind in (False, True)
-    )
-    is_wide = plain.bundle.cameras[0].matrix[0, 0] < max(views.size) / 2
-    fit = fisheye if rms(fisheye.errors) < _FISHEYE_GAIN[bool(is_wide)] * rms(plain.errors) else plain
+    fit = _fit(board, rough.lens, views.corners[chosen])
+    focal = fit.bundle.cameras[0].matrix[0, 0] / max(views.size)
+    if focal < _LONGEST_FISHEYE or rms(fit.errors) > 1:
+        fisheye = _fit(board, usual_lens(views.name, views.size, fisheye=True), views.corners[chosen])
+        fit = fisheye if rms(fisheye.errors) < _FISHEYE_GAIN[bool(focal < 0.5)] * rms(fit.errors) else fit
     _require_tilt(views.name, np.array([pose.rotation[:, 2] for pose in fit.bundle.poses]))
     if not fit.focal_errors[0] < _MOST_FOCAL_ERROR:
         raise AptuiError(

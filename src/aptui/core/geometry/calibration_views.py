@@ -95,6 +95,11 @@ class Calibrator:
     """Takes frames as they come, one thread a camera if wished. `survey()` is what `solve` needs."""
 
     def __init__(self, board: Board, sources: Sequence[Source]) -> None:
+        if len(sources) > 2 and all(source.frame_count == 1 for source in sources):
+            raise AptuiError(
+                f"These {len(sources)} pictures would each be a camera. "
+                "Give each camera's pictures as one folder, or as a pattern in quotes, such as 'left*.jpg'."
+            )
         if not 0 < len(sources) <= MOST_CAMERAS:
             raise AptuiError(f"Cannot calibrate {len(sources)} cameras. Give from 1 to {MOST_CAMERAS} sources.")
         self._finder = BoardFinder(board)
