@@ -1,0 +1,1 @@
+"""Setting up a running session: its sources, its rig and its objects."""

@@ -1,0 +1,81 @@
+"""One camera's picture, with its figures underneath."""
+
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+
+from aptui.core.capture.frame import Frame
+from aptui.core.setup.viewing import Places, Viewer, places_in
+from aptui.screens.cameras.parts import Line, Lines, Offstage, spots_at
+from aptui.widgets.look import plain
+from aptui.widgets.preview import Preview
+
+if TYPE_CHECKING:
+    from aptui.core.live.feed import Feed
+    from aptui.core.pipeline import Pipeline
+    from aptui.core.vision.objects import ViewSettings
+
+_FIGURES_INTERVAL = 1.0  # seconds: a figure that flickers cannot be read
+
+
+class CameraPanel(Vertical, can_focus=True):
+    """A camera's picture, in which ( ) marks each object seen. Below are its size and rate, the frames that were
+    dropped because tracking fell behind and, after a take, how far its clock is from the first camera's and by how
+    many pixels its view misses the track."""
+
+    DEFAULT_CSS = "CameraPanel Lines { height: 2; text-align: center; text-wrap: nowrap; text-overflow: ellipsis; }"
+
+    def __init__(self, camera: int, name: str, bytes_a_second: float) -> None:
+        super().__init__(classes="panel")
+        self.camera, self._source_name = camera, name
+        self.preview = Preview("No picture", bytes_a_second)
+        self._figures, self._figures_at = Lines(), -_FIGURES_INTERVAL
+        self._viewer, self._viewed = Viewer(), Offstage[tuple[Frame, Places]]()
+        self.mark(selected=False)
+
+    def compose(self) -> ComposeResult:
+        yield self.preview
+        yield self._figures
+
+    def mark(self, selected: bool) -> None:
+        self.border_title = plain(f"{'▸ ' * selected}{self._source_name}")
+
+    def show_picture(self, pipeline: "Pipeline | None", view: "ViewSettings") -> None:
+        look = pipeline.feeds[self.camera].latest if pipeline else None
+        if pipeline is None or look is None or not pipeline.feeds[self.camera].connected:
+            self.preview.show(None)
+            return
+        shown = look.frame, places_in(look)
+        if view.filters or view.background or view.undistort:
+            lens = pipeline.rig.cameras[self.camera] if pipeline.rig else None
+            shown = self._viewed.latest((look, view), lambda: self._viewer.picture(look, view, lens)) or shown
+        self.preview.show(shown[0], spots_at(shown[1]))
+
+    def show_figures(self, pipeline: "Pipeline | None", instead: Line | None) -> None:
+        """`instead` takes the place of the tracking's quality."""
+        if monotonic() - self._figures_at < _FIGURES_INTERVAL:
+            return
+        self._figures_at = monotonic()
+        if pipeline is None:
+            self._figures.show([("not connected", "muted")])
+        elif (feed := pipeline.feeds[self.camera]).connected:
+            self._figures.show(_supply(feed), instead or _quality(pipeline, self.camera))
+        else:
+            self._figures.show([("✗ lost, reconnecting", "bad")], [(getattr(feed.source, "problem", ""), "muted")])
+
+
+def _supply(feed: "Feed") -> Line:
+    width, height = feed.source.size
+    dropped = (f"  {feed.dropped:,} dropped", "notice" if feed.dropped else "muted")
+    return [(f"{width}x{height}  {feed.rate:.0f} fps", ""), dropped]
+
+
+def _quality(pipeline: "Pipeline", camera: int) -> Line:
+    if pipeline.rig is None or len(pipeline.feeds) < 2 or len(pipeline.quality) <= camera:
+        return []
+    errors = [each.reprojection_px for each in pipeline.quality[camera].objects.values()]
+    parts = [f"error {max(known):.2f} px"] if (known := [error for error in errors if error is not None]) else []
+    parts += [f"offset {round(1000 * pipeline.offsets[camera]):+d} ms"] if camera else []
+    return [("  ".join(parts), "muted")]

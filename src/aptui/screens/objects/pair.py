@@ -1,0 +1,43 @@
+"""One camera's picture, with a mask beside it."""
+
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from aptui.core.arrays import Image
+from aptui.core.setup.viewing import places_in
+from aptui.screens.cameras.parts import Offstage, spots_at
+from aptui.widgets.look import plain
+from aptui.widgets.preview import Preview
+
+if TYPE_CHECKING:
+    from aptui.core.live.feed import Feed
+    from aptui.core.vision.objects import ColouredObject
+
+_MASK_SHARE = 0.25  # of the bytes: a mask has few colours
+
+
+class Pair(Container):
+    DEFAULT_CSS = "Pair { layout: horizontal; border-subtitle-color: $foreground 70%; }"
+
+    def __init__(self, camera: int, name: str, bytes_a_second: float) -> None:
+        super().__init__(classes="panel")
+        self.camera, self.source_name = camera, name
+        self.picture = Preview("No picture", (1 - _MASK_SHARE) * bytes_a_second, classes="picture")
+        self.mask = Preview("No mask", _MASK_SHARE * bytes_a_second, classes="mask")
+        self.border_title, self.border_subtitle = plain(name), "white has the object's colour"
+        self._masks = Offstage[Image | None]()
+
+    def compose(self) -> ComposeResult:
+        yield self.picture
+        yield self.mask
+
+    def follow(self, feed: "Feed | None", thing: "ColouredObject | None") -> None:
+        """Show the latest picture with every object marked, and one object's mask."""
+        look = feed.latest if feed else None
+        self.picture.show(look and look.frame, spots_at(places_in(look)) if look else ())
+        if feed and thing:
+            self.mask.show(self._masks.latest((look, thing), lambda: feed.mask(thing.name)))
+        else:
+            self.mask.show(None)
