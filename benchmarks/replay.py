@@ -20,8 +20,9 @@ from aptui.core.tracking.offline import track
 from aptui.sim.simulation import Simulation
 from benchmarks.timing import cpu_seconds
 
-FRAMES = 450
+FRAMES = 300
 LONGER = 10
+QUALITY = 26  # x264's scale. Finer video is mostly noise and slow to decode, which would flatter the ratio.
 
 
 def repeat_video(source: Path, target: Path, times: int) -> None:
@@ -46,7 +47,7 @@ def make_projects(folder: Path) -> list[Project]:
     settings = {"objects": simulation.objects, "sources": [SourceSettings(location=f"videos/{name}") for name in names]}
     short, long = (Project.create(folder / name, **settings) for name in ("short", "long"))
     for source, name in zip(simulation.sources, names, strict=True):
-        with VideoRecorder(short.videos / name, source.size, source.rate) as video:
+        with VideoRecorder(short.videos / name, source.size, source.rate, QUALITY) as video:
             for frame in islice(source.frames(), FRAMES):
                 video.write(frame)
         repeat_video(short.videos / name, long.videos / name, LONGER)
@@ -58,7 +59,7 @@ def make_projects(folder: Path) -> list[Project]:
 def decode(project: Project) -> None:
     for path in project.videos.iterdir():
         with av.open(path) as video:
-            video.streams.video[0].thread_count = 1
+            video.streams.video[0].codec_context.thread_count = 1
             for _ in video.decode(video=0):
                 pass
 
@@ -91,9 +92,8 @@ def main() -> None:
     print("Two 640x480 H.264 videos, one object; CPU seconds over all threads")
     print(f"{'length':>8} {'decoding':>9} {'library':>8} {'ratio':>6} {'command':>8} {'peak MB':>8}")
     for (laps, decoding, tracking), cpu, peak in zip(rows, (short_cpu, long_cpu), (short_mb, long_mb), strict=True):
-        print(
-            f"{laps * FRAMES / 30:6.0f} s {decoding:9.2f} {tracking:8.2f} {tracking / decoding:6.2f} {cpu:8.2f} {peak:8.0f}"
-        )
+        times = f"{decoding:9.2f} {tracking:8.2f} {tracking / decoding:6.2f} {cpu:8.2f}"
+        print(f"{laps * FRAMES / 30:6.0f} s {times} {peak:8.0f}")
     extra = long_cpu - short_cpu
     print(f"Command without start-up: {extra / (rows[1][1] - rows[0][1]):.2f} times decoding, ", end="")
     print(f"on {extra / (long_wall - short_wall):.1f} cores")

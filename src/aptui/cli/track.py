@@ -80,6 +80,8 @@ def command(
         refuse_overwriting(path, inputs)
     if overlay:
         check_overlay_path(overlay)
+        if overlay.resolve() == output.resolve():
+            raise AptuiError(f"The overlay would overwrite the tracks in {output}. Give each its own name.")
     appearance = {"space": colour_space, "classifier": classifier, "tolerance": tolerance, "fill": fill, "adapt": adapt}
     choices = options.Choices.checked(appearance, limits, motion, {"filters": filters, "background": background})
     objects = options.objects_from(object_texts or []) or (project.settings.objects if project else ())

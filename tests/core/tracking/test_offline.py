@@ -1,8 +1,11 @@
 import threading
 
+import numpy as np
 import pytest
 
-from aptui.core.errors import Cancelled
+from aptui.core.capture.frame import Frame
+from aptui.core.capture.recording import VideoRecorder
+from aptui.core.errors import AptuiError, Cancelled
 from aptui.core.geometry.calibration import calibrate
 from aptui.core.geometry.world import world_from_sources
 from aptui.core.tracking.offline import track
@@ -11,7 +14,7 @@ from aptui.sim.board import BoardSimulation
 from aptui.sim.scoring import score_track
 from aptui.sim.simulation import Simulation
 from tests.core.tracking.synthetic import wander
-from tests.core.tracking.synthetic_video import RED, box_on, film, small_rig
+from tests.core.tracking.synthetic_video import RED, SIZE, box_on, film, pictures, small_rig
 
 
 def test_a_rig_calibrated_from_the_board_tracks_to_three_millimetres_with_no_boxes():
@@ -22,6 +25,15 @@ def test_a_rig_calibrated_from_the_board_tracks_to_three_millimetres_with_no_box
     score = score_track(found, simulation.truth)
     assert score.rms_mm < 3
     assert score.coverage > 0.98
+
+
+def test_a_camera_that_pans_during_the_recording_is_refused(tmp_path):
+    rig = small_rig(1)
+    with VideoRecorder(tmp_path / "panned.mp4", SIZE, 30) as video:
+        for frame in pictures(rig.cameras[0], [(RED, wander)], 4):
+            video.write(Frame.from_bgr(np.roll(frame.to_bgr(), 4 * (frame.time > 1.5), 1), frame.index, frame.time))
+    with pytest.raises(AptuiError, match=r"panned was bumped .* 2 s"):
+        track(tmp_path / "panned.mp4", [ColouredObject.from_boxes("ball", [box_on(rig.cameras[0], wander)])], rig)
 
 
 def test_cancelling_stops_every_thread(tmp_path):

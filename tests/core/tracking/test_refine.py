@@ -111,6 +111,13 @@ def test_an_object_that_was_never_located_has_an_empty_track_and_a_warning():
     assert result.warnings == ("b was never located, and has no track.",)
 
 
+def test_a_long_track_has_no_seams():
+    (track,) = refine(sight_all(RIG, {"a": wander}, 140, hidden=[(66.5, 66.8), (130.01, 134.99)]), RIG).tracks
+    assert track.frames.tolist() == [*range(3901), *range(4050, 4200)]
+    assert np.array_equal(track.times, track.frames / 30)
+    assert errors_mm(track, wander).max() < 2.5
+
+
 def test_a_rig_of_other_cameras_is_refused():
     with pytest.raises(AptuiError, match="3 cameras"):
         refine(sight_all(RIG, {"a": wander}), make_rig(3))

@@ -79,7 +79,7 @@ def _leapt_astray(trace: Trace, agreeing: Floats, against: Floats) -> Bools:
     leaps = steps[1:-1] > 3 * np.minimum(steps[:-2], steps[2:]) + 2 * np.median(trace.radii)
     piece = np.append(0, np.cumsum(leaps))
     wrong, checked = np.bincount(piece, against > agreeing), np.bincount(piece, agreeing + against > 0)
-    return (wrong > _MOSTLY * checked)[piece]
+    return cast(Bools, (wrong > _MOSTLY * checked)[piece])
 
 
 def _unsupported(trace: Trace, agreeing: Floats, against: Floats) -> Bools:

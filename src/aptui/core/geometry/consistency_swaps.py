@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from aptui.core.arrays import Floats
+from aptui.core.arrays import Bools, Floats
 from aptui.core.geometry.consistency import disagreement
 from aptui.core.geometry.rig import Camera
 from aptui.core.geometry.traces import Trace, runs
@@ -58,9 +58,8 @@ def _next_repair(
     unclear = _UNCLEAR_PX + 2 * np.max(
         [row[k].column_at(row[k].sigmas, times) for row in (first, second) for k in pair], 0
     )
-    right = runs(crossed > _CLEARER * straight + unclear)
-    wrong = runs((straight > _CLEARER * crossed + unclear) & (crossed < natural))
-    right, wrong = (times[r[r[:, 1] - r[:, 0] >= _CLEAR_FRAMES] - [0, 1]] for r in (right, wrong))
+    right = _lasting(times, crossed > _CLEARER * straight + unclear)
+    wrong = _lasting(times, (straight > _CLEARER * crossed + unclear) & (crossed < natural))
     if not len(wrong):
         return None
     if not len(right):
@@ -74,6 +73,13 @@ def _next_repair(
         if gain * focal_length(cameras[camera]) > -2 * np.median(first[camera].radii):  # or it would tear the paths
             return (camera, time, np.inf) if forwards else (camera, -np.inf, time)
     return None
+
+
+def _lasting(times: Floats, flags: Bools) -> Floats:
+    """The first and last time of each run that is long enough to be believed."""
+    bounds = runs(flags)
+    starts, stops = bounds[bounds[:, 1] - bounds[:, 0] >= _CLEAR_FRAMES].T
+    return np.column_stack([times[starts], times[stops - 1]])
 
 
 def _best_exchange(first: Trace, second: Trace, since: float, until: float) -> tuple[float, float]:

@@ -130,7 +130,7 @@ def _by_colour(movers: Sequence[Sequence[Mover]]) -> list[dict[int, Mover]]:
         angles = np.array([[hue_angle(*pair) for pair in row] for row in pairs]).reshape(len(own), len(groups))
         unlike = np.array([[is_dull(a) != is_dull(b) for a, b in row] for row in pairs]).reshape(angles.shape)
         costs = np.minimum(angles + unlike * _SAME_HUE / 2, _SAME_HUE)
-        joins = dict(zip(*linear_sum_assignment(costs), strict=True))
+        joins = dict(np.transpose(linear_sum_assignment(costs)).tolist())
         for row, mover in enumerate(own):
             if row in joins and costs[row, joins[row]] < _SAME_HUE:
                 groups[joins[row]][camera] = mover

@@ -126,7 +126,8 @@ def find_movers(glimpses: Sequence[Glimpse]) -> list[Mover]:
 
 def _common_tints(tints: Tints) -> list[Floats]:
     """The peaks of the tints' histogram, which is weighted towards strong colour: blur and edges only dilute it."""
-    counts, edges, _ = np.histogram2d(*tints[:: 1 + len(tints) // 300_000].T, bins=_BINS, range=[(-1.2, 1.2)] * 2)
+    redness, greenness = tints[:: 1 + len(tints) // 300_000].T
+    counts, edges, _ = np.histogram2d(redness, greenness, bins=_BINS, range=[(-1.2, 1.2)] * 2)
     centres = (edges[1:] + edges[:-1]) / 2
     strength = np.hypot(*np.meshgrid(centres, centres))
     weights = cv2.GaussianBlur(counts, (5, 5), 0.8) * strength**2

@@ -2,16 +2,17 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
 
-from aptui.core.capture.frame import Source
+from aptui.core.capture.frame import Frame, Source
 from aptui.core.capture.sources import SourceSettings, frame_at, open_source
 from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath
 from aptui.core.formats.rigs import read_rig
+from aptui.core.geometry.consistency_view import ViewWatch
 from aptui.core.geometry.matching import match_rig
-from aptui.core.geometry.rig import Rig
+from aptui.core.geometry.rig import Camera, Rig
 from aptui.core.geometry.triangulation import Triangulation
 from aptui.core.progress import Progress, silent
 from aptui.core.text import counted
@@ -24,6 +25,27 @@ from aptui.core.vision.objects import ColouredObject, ViewSettings, add_sample
 log = logging.getLogger(__name__)
 
 AnySource = Source | SourceSettings | AnyPath
+
+
+class _Watched:
+    """A source whose frames also pass a `ViewWatch`, so that nothing is decoded twice."""
+
+    def __init__(self, source: Source, camera: Camera) -> None:
+        self._source, self.watch = source, ViewWatch(camera)
+        self.name, self.size, self.rate, self.live = source.name, source.size, source.rate, source.live
+
+    @property
+    def frame_count(self) -> int | None:
+        return self._source.frame_count
+
+    def frames(self, start: int = 0) -> Generator[Frame, None, None]:
+        with closing(self._source.frames(start)) as frames:
+            for frame in frames:
+                self.watch.see(frame)
+                yield frame
+
+    def close(self) -> None:
+        self._source.close()
 
 
 def track(
@@ -52,9 +74,17 @@ def track(
         things = objects or discover_in_recordings(opened, matched, progress)
         _check_objects(things, len(opened))
         settings = [*views, *[ViewSettings()] * len(opened)]
+        watched = list(map(_Watched, opened, matched.cameras)) if matched else []
+        read: Sequence[Source] = watched or opened
         sightings = side_by_side(
-            "Tracking", len(opened), lambda k, report: detect(opened[k], things, k, report, settings[k]), progress
+            "Tracking", len(read), lambda k, report: detect(read[k], things, k, report, settings[k]), progress
         )
+    for source in watched:
+        if source.watch.moved_at is not None:
+            raise AptuiError(
+                f"The camera of {source.name} was bumped or moved: its whole picture has shifted by about "
+                f"{source.watch.moved_at:.0f} s. Cut the recording before that, or calibrate again."
+            )
     result = refine(sightings, matched, offsets, triangulation)
     if result.fault:
         raise AptuiError(result.fault)

@@ -8,6 +8,7 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from aptui.core.arrays import Floats, Image
 from aptui.core.capture.frame import Frame, Source
@@ -116,9 +117,9 @@ def _draw(frame: Frame, title: str, marks: Sequence[_Marks], height: int, trail_
     image = frame.to_bgr((2 * max(1, round(frame.size[0] * scale / 2)), height))
     trail = slice(None) if trail_frames is None else slice(max(0, frame.index - int(trail_frames)), frame.index + 1)
 
-    def fixed(pixels: Floats) -> "np.ndarray[tuple[int, ...], np.dtype[np.int32]]":
+    def fixed(pixels: Floats) -> NDArray[np.int32]:
         placed = np.clip((pixels + 0.5) * scale - 0.5, -_FAR_OUTSIDE, _FAR_OUTSIDE)
-        return np.rint(placed * 2**_SUBPIXEL_BITS).astype(np.int32)
+        return np.asarray(np.rint(placed * 2**_SUBPIXEL_BITS), np.int32)
 
     for number, mark in enumerate(marks):
         colour, path = _COLOURS[number % len(_COLOURS)], mark.path[trail]

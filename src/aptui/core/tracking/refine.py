@@ -67,7 +67,7 @@ def refine(
         [without_spikes(trace_of(seen, name, camera)) for seen, camera in zip(sightings, cameras, strict=True)]
         for name in names
     ]
-    clocks, fault, warnings = [Clock(error=0.0)], None, []
+    clocks, fault, warnings = [Clock(error=0.0)], None, list[str]()
     if len(cameras) == 1:  # with no second view to lean on, a run of doubtful detections still beats extrapolation
         traces = [[replace(t, sigmas=np.minimum(t.sigmas, 1 + t.radii / 10))] for (t,) in traces]
     if rig and len(cameras) == 1:

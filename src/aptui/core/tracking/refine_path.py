@@ -1,8 +1,7 @@
 """One object's track, from its traces on a common clock."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +25,8 @@ DERIVED_COLUMNS = ("vx", "vy", "vz", "ax", "ay", "az", "size", "sigma")
 """The extras of a refined track, in its own unit and seconds. `size` is a diameter. Flat tracks have no z columns."""
 
 _DEPTH_LASTS = 0.125  # seconds before and after two cameras see an object, in which one camera is enough
+_BLOCK_FRAMES = 2000
+_OVERLAP = 3.0  # seconds; nothing further away than this has any say in a position
 _BIAS_FRAMES = 61  # an error that lasts this long is the rig's, not the detector's
 
 
@@ -41,6 +42,29 @@ def build_track(
     name: str, traces: Sequence[Trace], frame_times: Sequence[Floats], rig: Rig | None, method: Triangulation
 ) -> Track:
     """Rows at the first camera's frames, counted from 0. Times are on that camera's clock, for all cameras."""
+    # A long recording is worked through in overlapping blocks, so that memory does not grow with its length.
+    times, blocks = frame_times[0], []
+    for start in range(0, max(1, len(times)), _BLOCK_FRAMES):
+        own = times[start : start + _BLOCK_FRAMES]
+        around = [own[0] - _OVERLAP, own[-1] + _OVERLAP] if len(own) else [0, 0]
+        near = [trace.select(slice(*np.searchsorted(trace.times, around))) for trace in traces]
+        frames = [each[slice(*np.searchsorted(each, around))] for each in frame_times]
+        block = _block(name, near, frames, rig, method)
+        numbers = block.frames + np.searchsorted(times, around[0])
+        blocks.append((replace(block, frames=numbers), (numbers >= start) & (numbers < start + _BLOCK_FRAMES)))
+
+    first = blocks[0][0]
+    columns = {
+        field: np.concatenate([getattr(block, field)[rows] for block, rows in blocks])
+        for field in ("frames", "times", "positions", "seen")
+    }
+    extras = {key: np.concatenate([block.extras[key][rows] for block, rows in blocks]) for key in first.extras}
+    return Track(name, **columns, origin="", unit=first.unit, extras=extras)
+
+
+def _block(
+    name: str, traces: Sequence[Trace], frame_times: Sequence[Floats], rig: Rig | None, method: Triangulation
+) -> Track:
     times, dimensions = frame_times[0], 3 if len(traces) > 1 else 2
     found = (_evidence(index, traces, rig, method) for index in range(len(traces)))
     evidence = [each for each in found if each is not None]
@@ -73,7 +97,7 @@ def _sees(trace: Trace, frame_times: Floats, times: Floats) -> Bools:
         return np.zeros(len(times), dtype=bool)
     distance = np.abs(trace.times[nearest(trace.times, times)] - times)
     to_frame = np.abs(frame_times[nearest(frame_times, times)] - times)
-    return cast(Bools, (distance <= to_frame + 0.01 * trace.interval) & (distance <= 1.1 * trace.interval))
+    return (distance <= to_frame + 0.01 * trace.interval) & (distance <= 1.1 * trace.interval)
 
 
 def _spans(seen_times: Floats, fixed: Bools, interval: float) -> Floats:
@@ -88,7 +112,9 @@ def _evidence(index: int, traces: Sequence[Trace], rig: Rig | None, method: Tria
     if not len(trace):
         return None
     if rig is None:
-        return _Evidence(_direct(trace.times, trace.pixels, trace.sigmas), 2 * trace.radii)
+        weights = 1 / trace.sigmas[:, None]
+        pixels = Measurements(trace.times, np.eye(2) * weights[:, None], trace.pixels * weights)
+        return _Evidence(pixels, 2 * trace.radii)
     camera = rig.cameras[index]
     if len(traces) == 1:
         return _rays(camera, trace, trace.points, depths(camera, on_ground(camera, trace.points)), 2)
@@ -102,9 +128,8 @@ def _evidence(index: int, traces: Sequence[Trace], rig: Rig | None, method: Tria
     if not fixed.any():
         return None
     paired, positions = trace.select(fixed), positions[fixed]
-    if method == "midpoint":
-        pixel = depths(camera, positions) / focal_length(camera)
-        return _Evidence(_direct(paired.times, positions, paired.sigmas * pixel), 2 * paired.radii * pixel)
+    if method == "midpoint":  # rays through the midpoints, which tell the smoother how uncertain depth is
+        return _rays(camera, paired, pinhole(camera, positions), depths(camera, positions), 3)
 
     from scipy.ndimage import median_filter
 
@@ -112,10 +137,6 @@ def _evidence(index: int, traces: Sequence[Trace], rig: Rig | None, method: Tria
     bias = [paired.column_at(median_filter(error, _BIAS_FRAMES, mode="reflect"), trace.times) for error in errors]
     depth = paired.column_at(depths(camera, positions), trace.times)
     return _rays(camera, trace, trace.points - np.column_stack(bias), depth, 3)
-
-
-def _direct(times: Floats, positions: Floats, sigmas: Floats) -> Measurements:
-    return Measurements(times, np.eye(positions.shape[1]) / sigmas[:, None, None], positions / sigmas[:, None])
 
 
 def _rays(camera: Camera, trace: Trace, points: Floats, depth: Floats, dimensions: int) -> _Evidence:

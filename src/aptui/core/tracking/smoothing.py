@@ -13,7 +13,6 @@ from typing import cast
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.polynomial import polynomial
-from scipy.linalg import cho_solve_banded, cholesky_banded
 
 from aptui.core.arrays import Floats, Ints
 
@@ -104,6 +103,8 @@ def _evaluate(coefficients: Floats, first: Ints, weights: Floats) -> Floats:
 
 def _fit(knots: _Knots, measurements: Measurements) -> tuple[Floats, Floats]:
     """The spline's coefficients, shape (knots, d), and their precision matrix as a lower band."""
+    from scipy.linalg import cho_solve_banded, cholesky_banded
+
     design, values = measurements.design, measurements.values
     first, along = knots.locate(measurements.times)
     weights, dimensions = _weights(along), design.shape[2]
@@ -146,7 +147,7 @@ def _strengths(knots: _Knots, first: Ints, information: Floats) -> Floats:
     """How well the position is measured round each piece, along its principal axes: shape (pieces, d)."""
     entries = information.reshape(len(first), -1).T
     local = np.array([_pooled(np.bincount(first, entry, knots.count - 3).astype(np.float64)) for entry in entries])
-    return np.maximum(np.linalg.eigvalsh(local.T.reshape(-1, *information.shape[1:])), 0)
+    return cast(Floats, np.abs(np.linalg.eigvalsh(local.T.reshape(-1, *information.shape[1:]))))
 
 
 @cache
@@ -196,6 +197,8 @@ def _sigmas(band: Floats, knots: _Knots, places: Floats) -> Floats:
     Three coefficients part the earlier ones from the later, so their precision is what a forward and a backward
     factorisation each leave of it, less what both counted. It is worked out at every second knot.
     """
+    from scipy.linalg import cholesky_banded
+
     dimensions = len(band) // 4
     width = 3 * dimensions
     wanted = np.unique(np.concatenate([np.flatnonzero(knots.joined)[::2], knots.firsts, knots.firsts + knots.pieces]))
