@@ -189,6 +189,15 @@ def test_a_finger_that_splits_the_object_does_not_push_its_centre():
     assert errors(frames, LINE).max() < 1
 
 
+def test_an_object_held_from_the_first_frame_is_placed_by_its_rim():
+    frames = [
+        paint([disk(at, radius=15), *(disk(at + 1j * y, SKIN, 6) for y in range(7, 30, 2))], index)
+        for index, at in enumerate(LINE)
+    ]
+    found = follow(frames, [sampled(frames[0], LINE[0] - 7j)])["it"]
+    assert abs(found - LINE).max() < 0.5
+
+
 def test_light_that_falls_to_a_third():
     frames = [paint([disk(at)], index, gain=1 - index / 58) for index, at in enumerate(LINE)]
     assert errors(frames, LINE).max() < 0.5

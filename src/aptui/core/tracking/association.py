@@ -1,9 +1,10 @@
 """Which blob is which object, when objects of one colour are near each other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from aptui.core.arrays import Floats, Ints
 from aptui.core.capture.frame import Frame
 from aptui.core.tracking.follower import MISSED, Candidate, Follower
 from aptui.core.tracking.shape import Measurement
@@ -23,10 +24,13 @@ def alike(one: Follower, other: Follower) -> bool:
 
 def follow_together(group: Sequence[Follower], frame: Frame, clock: float) -> None:
     """One frame's step for objects that look alike."""
+    # Slow to import, so better on the first frame than at the moment when the objects meet.
+    from scipy.optimize import linear_sum_assignment
+
     options = {follower: follower.candidates(frame, clock) for follower in group}
     chosen = {follower: candidates[0] for follower, candidates in options.items() if candidates}
     if any(len(_sharing(chosen, pick)) > 1 for pick in chosen.values()):
-        chosen = _assign({follower: follower.widen(frame) for follower in group})
+        chosen = _assign({follower: follower.widen(frame) for follower in group}, linear_sum_assignment)
     found: dict[Follower, Measurement | None] = {}
     for follower, pick in chosen.items():
         if len(sharers := _sharing(chosen, pick)) == 1:
@@ -47,13 +51,13 @@ def _same_blob(one: Blob, other: Blob) -> bool:
     return abs(one.centre - other.centre) < 0.25 * min(abs(one.extent), abs(other.extent))
 
 
-def _assign(options: Mapping[Follower, Sequence[Candidate]]) -> dict[Follower, Candidate]:
+def _assign(
+    options: Mapping[Follower, Sequence[Candidate]], solve: Callable[[Floats], tuple[Ints, Ints]]
+) -> dict[Follower, Candidate]:
     """The cheapest choice of at most one candidate for each of several objects that look alike.
 
     A blob may go to more than one object only if each of them was heading into it.
     """
-    from scipy.optimize import linear_sum_assignment
-
     blobs: list[Blob] = []
     claims: dict[tuple[int, int], Candidate] = {}
     for row, candidates in enumerate(options.values()):
@@ -69,7 +73,7 @@ def _assign(options: Mapping[Follower, Sequence[Candidate]]) -> dict[Follower, C
     for row, fallback in enumerate(joined):
         costs[row, len(blobs) + row] = min(MISSED, fallback.cost + _SHARING) if fallback else MISSED
     chosen = {}
-    for follower, row, column in zip(options, *linear_sum_assignment(costs), strict=True):
+    for follower, row, column in zip(options, *solve(costs), strict=True):
         if pick := claims.get((row, column), joined[row]):
             chosen[follower] = pick
     return chosen

@@ -12,16 +12,18 @@ from aptui.core.tracking.lookalikes import LookAlikes
 from aptui.core.tracking.shape import Measurement, Shape
 from aptui.core.vision.adaptation import AdaptingColours
 from aptui.core.vision.blobs import Blob, find_blobs
-from aptui.core.vision.objects import Appearance, BlobFeature, Box, LearnedColours, MotionFilter
+from aptui.core.vision.objects import Appearance, Box, LearnedColours, MotionFilter
 from aptui.core.vision.patches import Window, read_planes
 from aptui.core.vision.streaks import find_streaks
 
 _COAST = 0.7  # seconds for which an unseen object is still expected on its course
 _SURVEY_PERIOD = 0.5  # seconds between looks at the whole picture while the object is in view
 _CELLS_A_RADIUS = 14  # larger objects are read on a coarser grid, so that the cost does not grow with the picture
-_SURVEY_CELLS = (3_000, 40_000)
+_SURVEY_CELLS = (3_000, 40_000)  # the fewest and the most; between them, about three to the object's width
 _SPECK = 0.01  # of the object's area
-_PIECE = 0.3
+_PIECE = 0.3  # of the area; a smaller blob may be noise
+_DWINDLED = 1.0  # a loss of log area that distance may explain
+_CLEARLY_BETTER = 0.3  # in unlikeness
 _MOST_NEWCOMERS = 4
 _MOST_GROWTHS = 3
 _STREAK_GAP = 0.15  # seconds unseen, after which the course is too uncertain to trust a mere tint
@@ -66,7 +68,7 @@ class Follower:
         self._hinted: list[Candidate] = []
         self._hint: Box | None = None
         self._pinned = False
-        self._position, self._loose_area = 0j, 0.0
+        self._position, self._loose_area, self._suspicion = 0j, 0.0, 0.0
         self.expected, self.doubt = 0j, math.inf
         self._blob: Blob | None = None
         self.found: Measurement | None = None
@@ -152,25 +154,28 @@ class Follower:
     ) -> None:
         """Learn from the frame's outcome. `others` are the blobs of the other objects."""
         self.found, self._blob = found, chosen.blob if chosen and found else None
-        pinned, self._hint, self._pinned, self._challenger = self._pinned, None, False, None
         if chosen and found:
             if self._filter and not chosen.jumped:
                 self._filter.correct(found.centre, found.sigma)
             else:
                 self._filter = start_filter(self._motion, found.centre, found.sigma, max(self._size))
+                self._suspicion = 0.0 if self._pinned else self._unlikeness(chosen.blob)
             self._seen_at, self._position = self._clock, found.centre
             if found.whole and not chosen.jumped:
                 self.colours.learn(frame, chosen.blob, self._clock)
+        self._hint, self._pinned, self._challenger = None, False, None
         if self._clock - self._surveyed_at >= _SURVEY_PERIOD:
-            self._survey(frame, others, pinned)
+            self._survey(frame, others)
 
-    def _survey(self, frame: Frame, others: Sequence[Blob], pinned: bool) -> None:
-        """Note the look-alikes, unless it is in doubt whether the right thing is being followed."""
+    def _survey(self, frame: Frame, others: Sequence[Blob]) -> None:
+        """Note the look-alikes. If the thing followed has never looked much like the object, seek a better one."""
         self._surveyed_at = self._clock
-        doubtful = not pinned and self._misfit(self.shape.area) > 1
-        if self._blob and doubtful:
-            better = [b for b in self._newcomers(frame) if self._unlikeness(b) < self._misfit(self.shape.area) - 0.7]
-            self._challenger = min(better, key=self._unlikeness, default=None)
+        if self._blob:
+            self._suspicion = min(self._suspicion, self._unlikeness(self._blob))
+            dwindled = math.log(self._sampled_area / self.shape.area) - _DWINDLED
+            if (bar := max(self._suspicion, dwindled) - _CLEARLY_BETTER) > 0:
+                better = [blob for blob in self._newcomers(frame) if self._unlikeness(blob) < bar]
+                self._challenger = min(better, key=self._unlikeness, default=None)
         objects = [self._blob, *others] if self._blob else others
         trusted = self._blob is not None and not self._challenger
         self._look_alikes.survey(self.scores(frame, self._grid), self._clock, objects, trusted)
@@ -191,7 +196,7 @@ class Follower:
             scores = self.scores(frame, window)
             blobs = find_blobs(scores, window, least, fill)
             if self._look_alikes.any_standing and any(map(self._look_alikes.touch, blobs)):
-                blobs = find_blobs(self._look_alikes.carve(scores, window), window, least, fill)
+                blobs = find_blobs(scores * self._look_alikes.free(window), window, least, fill)
             for blob in blobs:
                 if window.cuts(blob.low, blob.high, self._size):
                     break
@@ -226,7 +231,11 @@ class Follower:
             return []
         reach = min(2 * radius + travel, 10 * radius)
         window = Window.around(self.expected, complex(reach, reach), 2 + 2 * int(reach / 64), self._size)
-        blobs = find_streaks(frame, window, self.colours.inside.mean, self.shape.sharp_area) if window else []
+        if window is None:
+            return []
+        blobs = find_streaks(
+            frame, window, self.colours.inside.mean, self.shape.sharp_area, self._look_alikes.free(window)
+        )
         costs = [motion.surprise(blob.centre, _STREAK_SIGMA * radius) - math.log(self._pixels) + 2 for blob in blobs]
         return [
             Candidate(cost, blob, jumped=False, streak=True)
@@ -246,7 +255,7 @@ class Follower:
         found = []
         for blob in blobs:
             cost, jumped = self._costs(blob)
-            if self._challenger and self._challenger.contains(blob.centre, self.shape.radius + abs(blob.extent)):
+            if self._challenger and self._challenger.contains(blob.centre, abs(self._challenger.extent) / 2):
                 cost, jumped = -2 * MISSED, True
             if cost < MISSED and self._allowed(blob) and not (jumped and self._look_alikes.share_of(blob) > 0.5):
                 found.append(Candidate(cost, blob, jumped))
@@ -275,29 +284,9 @@ class Follower:
 
     def _unlikeness(self, blob: Blob) -> float:
         """0 for a blob just like the object; about 1 for one three times the area, or ragged, or barely its colour."""
-        size = min(self._misfit(blob.area), abs(math.log(blob.area / self.shape.area)) + 0.3)
+        size = min(abs(math.log(blob.area / self._sampled_area)), abs(math.log(blob.area / self.shape.area)) + 0.3)
         return size + 4 * max(0.0, 0.85 - blob.strength) + 2 * max(0.0, 0.85 - blob.solidity)
 
-    def _misfit(self, area: float) -> float:
-        return abs(math.log(area / self._sampled_area))
-
     def _allowed(self, blob: Blob) -> bool:
-        for limit in self._appearance.limits:
-            value = self._feature(blob, limit.feature)
-            if (limit.least is not None and value < limit.least) or (limit.most is not None and value > limit.most):
-                return False
-        return True
-
-    def _feature(self, blob: Blob, feature: BlobFeature) -> float:
-        """NaN, which passes any limit, for the speed of a blob with no earlier position."""
-        features: dict[BlobFeature, float] = {
-            "x": blob.centre.real,
-            "y": blob.centre.imag,
-            "width": blob.extent.real,
-            "height": blob.extent.imag,
-            "area": blob.area,
-            "elongation": blob.elongation,
-            "solidity": blob.solidity,
-            "speed": abs(blob.centre - self._position) / (self._clock - self._seen_at) if self._filter else math.nan,
-        }
-        return features[feature]
+        speed = abs(blob.centre - self._position) / (self._clock - self._seen_at) if self._filter else math.nan
+        return all(limit.admits(blob, speed) for limit in self._appearance.limits)

@@ -7,7 +7,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from aptui.core.arrays import Image
+from aptui.core.arrays import Bools, Image
 from aptui.core.vision.blobs import HALF, Blob
 from aptui.core.vision.objects import Box
 from aptui.core.vision.patches import Window
@@ -71,8 +71,8 @@ class LookAlikes:
     def touch(self, blob: Blob) -> bool:
         return bool(self._standing[self._grid.cells(blob.low, blob.high)].any())
 
-    def carve(self, scores: Image, window: Window) -> Image:
-        """A window's scores with the look-alikes cut out, so that they hide the object instead of joining it."""
+    def free(self, window: Window) -> Bools:
+        """The window's cells with no look-alike. Leaving out the rest makes one hide the object instead of joining it."""
         scale, shift = window.step / self._grid.step, (window.origin - self._grid.origin) / self._grid.step
         to_grid = np.array([[scale, 0, shift.real], [0, scale, shift.imag]])
         cut = cv2.warpAffine(
@@ -82,4 +82,4 @@ class LookAlikes:
             flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        return cast(Image, scores * (1 - cut))
+        return cast(Bools, cut == 0)

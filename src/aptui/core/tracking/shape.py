@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aptui.core.capture.frame import Size
 from aptui.core.vision.blobs import Blob
-from aptui.core.vision.outline import Edge, Fit, Outline
+from aptui.core.vision.outline import Edge, Fit, Outline, notched_ellipse
 
 _EDGE_NOISE = 0.04  # the standard error of a whole blob's centre, in cells
 _SYMMETRIC = 0.05  # the skew of an ellipse with about a twentieth cut off
@@ -19,6 +19,8 @@ _FULL_SUPPORT = 0.6
 _CHANGE_RATE = 0.2  # the share by which an outline usually changes in a second
 _SLIVER = 0.15  # so small a share of the area says only that the object is within a radius
 _SLIVER_SECONDS = 2.0  # after a good view; later it is more likely a speck
+_REVIEW_PERIOD = 0.5  # seconds between tests of whether an irregular object is a round one held in the fingers
+_CONVEX = 0.95  # a notch skews a blob more than it shifts it, and makes it less solid than this
 _SETTLING = 0.5  # seconds after which an unexplained shape is taken for the object's own
 
 
@@ -36,7 +38,7 @@ class Shape:
         self._picture = picture
         self._set(area, (1.0, 0.0, 1.0))
         self._new = True
-        self._skew = self._softness = self._staleness = 0.0
+        self._skew = self._softness = self._staleness = self._until_review = 0.0
         self.was_whole, self.sharp_area = True, area
 
     def _set(self, area: float, spread: tuple[float, float, float]) -> None:
@@ -52,6 +54,7 @@ class Shape:
     def age(self, seconds: float) -> None:
         """Let time pass, in which the object may turn or come nearer."""
         self._staleness += seconds
+        self._until_review -= seconds
 
     def fit(self, edge: Edge, expected: complex, doubt: float) -> Fit | None:
         return self.outline.fit(edge, expected, doubt, min(0.01 + _CHANGE_RATE * self._staleness, 0.15))
@@ -68,6 +71,11 @@ class Shape:
 
         With unnamed `twins` about, sudden growth is taken for one of them overlapping it.
         """
+        if self._skew > _ELLIPTICAL and self._until_review <= 0:
+            self._until_review = _REVIEW_PERIOD
+            if outline := notched_ellipse(blob):
+                self._set(outline.area, outline.spread)
+                self._skew = _SYMMETRIC / 2
         change, softness = abs(math.log(blob.area / self.area)), blob.softness
         blurred = softness > 2 * self._softness + 0.2
         if twins and blob.area > (1.1 + self._staleness * _CHANGE_RATE) * self.area:
@@ -84,7 +92,8 @@ class Shape:
         self._staleness = 0.0
         if not blurred:
             self.sharp_area = blob.area
-        self._skew += 0.1 * (blob.skew - self._skew)
+        # Fingers that creep over a round object must not pass, a little at a time, for its own shape.
+        self._skew += 0.1 * ((blob.skew if self._skew > _ELLIPTICAL else min(blob.skew, _SYMMETRIC)) - self._skew)
         self._softness += (softness - self._softness) * (0.2 if softness < self._softness else 0.01)
         sigma = math.hypot(_EDGE_NOISE * blob.window.step, (0.15 * blob.skew + 0.03 * change) * self.radius)
         return Measurement(blob.centre, sigma, blob.area, True)
@@ -100,7 +109,7 @@ class Shape:
             if fit and fit.support > _LEAST_SUPPORT and self._explains(fit, blob, area):
                 # A loose outline can settle on the cut shape itself, though the skew shows that a side is missing.
                 missing = _SHIFT * min(blob.skew, 0.4) * self.radius - abs(fit.centre - blob.centre)
-                if missing > 0.03 * self.radius and not fragments:
+                if missing > 0.03 * self.radius and not fragments and blob.solidity > _CONVEX:
                     return Measurement(fit.centre, math.hypot(fit.sigma, 1.5 * missing), fit.outline.area)
                 return self.accept(fit)
         centre = sum(part.centre * part.area for part in parts) / area

@@ -88,7 +88,7 @@ class CameraTracker:
         follower = self._followers.get(name)
         if follower is None and (thing := self._waiting.get(name)):
             appearance = thing.appearance(self._camera_index)
-            follower = appearance.colours and Follower(appearance, appearance.colours, thing.motion, frame)
+            follower = Follower(appearance, appearance.colours, thing.motion, frame) if appearance.colours else None
         if follower is None:
             return np.zeros_like(frame.y)
         frame = filtered(frame, self._view)

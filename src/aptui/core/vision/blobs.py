@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 import cv2
 import numpy as np
@@ -91,13 +91,13 @@ def find_blobs(scores: Image, window: Window, least_area: float, fill: Fill = "h
         cells = slice(row, top + height + 1), slice(column, left + width + 1)
         outline = cv2.convexHull(contour) if fill == "hull" else contour
         region = cv2.drawContours(np.zeros_like(mask[cells]), [outline], 0, 255, cv2.FILLED, offset=(-column, -row))
-        weights = scores[cells] & cv2.dilate(region, _NEIGHBOURS)
+        weights = cv2.min(scores[cells], cv2.dilate(region, _NEIGHBOURS))
         if fill != "none":
-            weights |= region & ~mask[cells]
-        part = Window(
-            window.left + column * window.step, window.top + row * window.step, *weights.shape[::-1], window.step
-        )
-        blobs.append(_measure(weights, cv2.mean(scores[cells], region & mask[cells])[0], part, window, bounds))
+            weights = cv2.max(weights, cv2.subtract(region, mask[cells]))
+        rows, columns = weights.shape
+        part = Window(window.left + column * window.step, window.top + row * window.step, columns, rows, window.step)
+        score = cv2.mean(scores[cells], cv2.min(region, mask[cells]))[0]
+        blobs.append(_measure(cast(Image, weights), score, part, window, bounds))
     return [blob for blob in blobs if blob.area >= least_area]
 
 

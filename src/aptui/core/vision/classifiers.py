@@ -12,7 +12,7 @@ import numpy as np
 
 from aptui.core.arrays import Floats
 from aptui.core.vision.palette import Palette
-from aptui.core.vision.spaces import Chroma, ColourSpace, brightness, chroma
+from aptui.core.vision.spaces import Chroma, ColourSpace, Reals, brightness, chroma
 
 Classifier = Literal["contrast", "thresholds", "histogram", "mahalanobis", "mixture"]
 
@@ -49,7 +49,7 @@ class Chart:
         """The affine map, shape (2, 3), from the colour space's plane to the chart."""
         turn = self.centre / abs(self.centre)
         rows = np.array([[turn.real, turn.imag, -abs(self.centre)], [-turn.imag, turn.real, 0]])
-        return rows / [[self.unit.real], [self.unit.imag]]
+        return np.asarray(rows / [[self.unit.real], [self.unit.imag]])
 
     @property
     def axis(self) -> Floats:
@@ -111,7 +111,7 @@ def _shading(lumas: Floats, palette: Palette) -> Floats:
 def _density(chart: Chart, points: Chroma, weights: Floats, widths: Chroma) -> Floats:
     """A sum of Gaussians on the chart, once for each row of `weights` and its kernel's widths."""
 
-    def kernels(centres: Floats, width: Floats) -> Floats:
+    def kernels(centres: Reals, width: Reals) -> Floats:
         squares = (chart.axis[:, None] - centres) ** 2
         return np.asarray(np.exp(np.maximum(squares * (-0.5 / width**2)[:, None, None], -300)))
 
@@ -126,7 +126,7 @@ def _peak_density(chart: Chart, points: Chroma, shares: Floats) -> Floats:
 
 def _deviations(density: Floats) -> Floats:
     """How many standard deviations from its peak of 1 a Gaussian has this density."""
-    return np.sqrt(np.maximum(-2 * np.log(density + 1e-300), 0))
+    return np.asarray(np.sqrt(np.maximum(-2 * np.log(density + 1e-300), 0)))
 
 
 def _quantile(values: Floats, shares: Floats, share: float) -> float:

@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aptui.core.arrays import Bools, Floats
-from aptui.core.vision.blobs import HALF, Blob
+from aptui.core.vision.blobs import HALF, Blob, find_blobs
 
 Points = NDArray[np.complex128]
 
 _LEAST_POINTS = 6
 _MOST_VOTERS = 20
 _NOT_AN_ELLIPSE = 0.012  # in radii, the error that remains however much rim shows
+_NOTCHED = 0.93  # of its convex hull's area
+_PLAIN_SUPPORT = 0.6  # with less of the rim, a dome or a bag would pass too
 _CLEAR_LEAD = 1.0  # in points on the rim
 _AGREEING = 0.85  # the cosine between an edge's normal and the outline's, for the edge to be part of the rim
 
@@ -78,7 +80,7 @@ class Outline:
 
     def beyond(self, centre: complex, points: Points) -> Floats:
         """About how many pixels outside the outline each point lies."""
-        return (abs(self.to_circle(points - centre)) - 1) * self.radius
+        return np.asarray((abs(self.to_circle(points - centre)) - 1) * self.radius)
 
     def fit(self, edge: Edge, expected: complex, doubt: float, freedom: float) -> Fit | None:
         """Place the outline on the part of the edge that it suits, near `expected` give or take `doubt` pixels.
@@ -127,6 +129,17 @@ class Outline:
         """The image of the ellipse z -> size * z + stretch * conj(z), less a rotation of the circle."""
         radius = self.radius * size + self.stretch * stretch.conjugate()
         return Outline(abs(radius), (self.radius * stretch + self.stretch * size) * radius / abs(radius))
+
+
+def notched_ellipse(blob: Blob) -> Outline | None:
+    """The whole outline of a blob that is plainly an ellipse with a notch in it, as fingers make."""
+    hulls = find_blobs(blob.weights, blob.window, blob.area / _NOTCHED, "hull")
+    if not hulls:
+        return None
+    hull = hulls[0]
+    guess = Outline.of(hull.spread, hull.area)
+    fit = guess.fit(Edge.of([blob]), hull.centre, 0.2 * guess.radius, 0.08)
+    return fit.outline if fit and fit.support > _PLAIN_SUPPORT and fit.spill < 0.02 else None
 
 
 def _best_guess(

@@ -71,7 +71,7 @@ def _region(frame: Frame, box: tuple[int, int, int, int], table: ColourTable) ->
 def core_colours(frame: Frame, blob: Blob) -> Floats:
     """The colours of a blob's core, shape (n, 3), away from the edge where they mix with the background's."""
     depth = cv2.distanceTransform((blob.weights > HALF).astype(np.uint8), cv2.DIST_L2, 3)
-    return read_colours(frame, blob.window)[depth >= 0.3 * depth.max()]
+    return np.asarray(read_colours(frame, blob.window)[depth >= 0.3 * depth.max()])
 
 
 def colours_outside(frame: Frame, low: complex, high: complex, inside: Palette) -> Palette:

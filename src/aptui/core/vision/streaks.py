@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from aptui.core.arrays import Floats
+from aptui.core.arrays import Bools, Floats
 from aptui.core.capture.frame import Frame
 from aptui.core.vision.blobs import Blob, find_blobs
 from aptui.core.vision.patches import Window, read_colours
@@ -13,8 +13,11 @@ _CLEAR = 6.0  # times the background's usual tint
 _MASS = (0.3, 2.5)  # blur spreads the object's colour but keeps its total; these allow for shade and distance
 
 
-def find_streaks(frame: Frame, window: Window, colour: Floats, area: float) -> list[Blob]:
-    """Regions wholly inside the window that are the background mixed with about `area` pixels of a BGR `colour`."""
+def find_streaks(frame: Frame, window: Window, colour: Floats, area: float, free: Bools) -> list[Blob]:
+    """Regions wholly inside the window that are the background mixed with about `area` pixels of a BGR `colour`.
+
+    Only the window's `free` cells are considered.
+    """
     pixels = read_colours(frame, window)
     background = np.median(pixels[::2, ::2].reshape(-1, 3), axis=0) + 1
     normal = np.cross(colour, background)
@@ -25,6 +28,7 @@ def find_streaks(frame: Frame, window: Window, colour: Floats, area: float) -> l
     unmix = np.linalg.inv(basis)
     shares = cv2.blur(pixels @ unmix[0], (5, 5))
     tint = shares - abs(cv2.blur(pixels @ unmix[2], (5, 5))) * np.linalg.norm(unmix[0]) * np.linalg.norm(colour)
+    tint *= free
     peak = float(tint.max())
     if peak < max(_FAINTEST, _CLEAR * float(np.median(abs(shares)))):
         return []

@@ -45,7 +45,7 @@ class ColourTable:
         for level, plane in enumerate(_chroma_of_cells(space, encoding)[1:], 1):
             columns, rows = cv2.split(cv2.transform(plane, to_cells))
             scores[level] = cv2.remap(charted[level], columns, rows, cv2.INTER_LINEAR)
-        return cls(cv2.Mat(scores, wrap_channels=False), encoding)
+        return cls(cv2.Mat(scores, wrap_channels=False), encoding)  # type: ignore[no-untyped-call]
 
     def score(self, planes: Sequence[Image]) -> Image:
         """The score of each pixel, given Y, U and V of one shape."""

@@ -72,7 +72,7 @@ class Background:
         blocks = _blocks(frame)
         squares = (blocks - self._mean) ** 2
         limit = self._view.background_gate**2 * np.maximum(self._variance, _LEAST_VARIANCE)
-        still = cv2.inRange(squares - limit, (-np.inf,) * 3, (0,) * 3)
+        still = cast(Image, cv2.inRange(squares - limit, (-np.inf,) * 3, (0,) * 3))
         free = np.full_like(still, 255)
         for low, high in objects:
             free[Window.whole(frame.size, 2).cells(low, high)] = 0
