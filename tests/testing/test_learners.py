@@ -9,7 +9,7 @@ from aptui.core.errors import AptuiError
 from aptui.core.learning.building import build_model
 from aptui.core.learning.learner import LearnerSettings, find_learner
 from aptui.core.learning.states import StateGraph
-from aptui.testing import PROPERTIES, check_learner, planted_grammars, score_learner
+from aptui.testing import PROPERTIES, Planted, Trial, check_learner, planted_grammar, planted_grammars, score_learner
 
 THESIS_CANNOT = {"illegal_takes_are_rejected", "planted_primitives_are_recovered"}
 
@@ -99,3 +99,16 @@ def test_scores_tell_good_learners_from_bad():
     )
     assert good.route_agreement == 1 and good.segment_agreement > 0.8
     assert bad.legal.correct <= 10 and bad.route_agreement < 0.2 and bad.segment_agreement < 0.2
+
+
+@pytest.mark.parametrize(
+    "planted",
+    [
+        Planted(planted_grammar(2, 2, 3, loop=True, repeats=6), seed=0, flat=True),
+        Planted(planted_grammar(3, 1, 2, loop=True), seed=3),
+        Planted(planted_grammar(2, 1, 3, loop=True, spread=0.2, repeats=4), seed=9),
+    ],
+    ids=str,
+)
+def test_a_long_route_may_not_lack_its_first_or_last_primitive(planted):
+    PROPERTIES["illegal_takes_are_rejected"](Trial("default", planted))
