@@ -61,6 +61,13 @@ def refuse_overwriting(output: Path | None, inputs: Iterable[Path | str | None])
         return
     if not output.absolute().parent.is_dir():
         raise AptuiError(f"Cannot write {output}: its folder does not exist. Create it, or choose another.")
-    for given in inputs:
-        if given and output.is_file() and os.path.isfile(given) and output.samefile(given):  # noqa: PTH113
+    if not output.is_file():
+        return
+    from aptui.core.formats.folders import tables_in
+    from aptui.core.project import is_project
+
+    given_paths = [given for given in inputs if given]
+    folders = [Path(given) for given in given_paths if os.path.isdir(given) and not is_project(given)]  # noqa: PTH112
+    for given in [*given_paths, *(table for folder in folders for table in tables_in(folder))]:
+        if os.path.isfile(given) and output.samefile(given):  # noqa: PTH113
             raise AptuiError(f"{output} is also an input, and would be overwritten. Choose another name for it.")

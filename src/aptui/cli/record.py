@@ -60,7 +60,6 @@ def command(
       aptui record tracks.csv -o takes.csv
       aptui record tracks.csv --zone 0.2,0,0.05 --label pour -o pours.csv
     """
-    from aptui.core.formats.folders import tables_in
     from aptui.core.formats.tracks import read_tracks
     from aptui.core.project import Project, is_project
     from aptui.core.project_settings import changed
@@ -70,7 +69,7 @@ def command(
     project = Project.open(source) if is_project(source) else None
     if not (output or project):
         raise AptuiError("Say where to write the takes, as in: -o takes.csv")
-    refuse_overwriting(output, [project.tracks_path] if project else tables_in(source) if source.is_dir() else [source])
+    refuse_overwriting(output, [project.tracks_path if project else source])
     given = {"cut_at": cut_at, "pause": pause, "start": start, "stop": stop, "shortest": shortest, "longest": longest}
     given |= {"wait": wait, "keep_returns": keep_returns or None}
     chosen = {name: value for name, value in given.items() if value is not None}

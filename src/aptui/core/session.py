@@ -24,6 +24,7 @@ from aptui.core.live.keeper import Filing
 from aptui.core.pipeline import Pipeline
 from aptui.core.progress import Progress, silent
 from aptui.core.project import Project
+from aptui.core.project_settings import changed
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ class _Undo(NamedTuple):
 
 
 class Session:
-    """Use it as a context manager, which makes it the project's only `writer`. Any other must not record or edit.
+    """Use it as a context manager, which makes it the project's only `writer`. Any other saves no setting.
 
     Recordings are played in `real_time` under the control of `replay`, or else as fast as they go.
     `connect`, `set_rig`, `learn`, `undo` and a change of sources may take seconds, so an interface calls them on
@@ -188,7 +189,10 @@ class Session:
     def update(self, description: str = "", **settings: Any) -> None:
         """Save fields of the project's settings and apply them. With a description, the change can be undone."""
         before = {name: getattr(self.project.settings, name) for name in settings}
-        self.project.update(**settings)
+        if self._writer:
+            self.project.update(**settings)
+        else:
+            self.project.settings = changed(self.project.settings, **settings)
         self._remember(description, partial(self.update, **before))
         now = self.project.settings
         if "label" in settings:

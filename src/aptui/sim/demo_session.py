@@ -15,7 +15,7 @@ from aptui.sim.scenarios import PARTS, Scenario, load_scenario
 
 
 class SimulatedSession(Session):
-    """A new project before simulated cameras that play a scenario's tests, with the true rig and the scenario's objects."""
+    """A new project before simulated cameras that play a scenario's tests, with their rig and objects."""
 
     def __init__(self, folder: AnyPath, scenario: Scenario | AnyPath, seed: int = 0, *, race: bool = False) -> None:
         scenario = load_scenario(scenario)

@@ -11,6 +11,7 @@ from aptui.core.recording.moves import Levels
 
 if TYPE_CHECKING:
     from aptui.core.learning.recognition import Belief
+    from aptui.core.learning.timeline import Episode
 
 
 @dataclass(frozen=True)
@@ -24,17 +25,18 @@ class TakeStarted:
 
 @dataclass(frozen=True, eq=False)
 class Sampled:
-    """Where an object is and, during a take and given a model, what it seems to be doing."""
+    """Where an object is, if it is seen. During a take and given a model, also what it seems to be doing."""
 
     object: str
     time: float
-    position: Floats
+    position: Floats | None
     extras: Mapping[str, float]
     in_take: bool
     belief: "Belief | None"
 
     def to_json(self) -> dict[str, Any]:
-        sample = {"event": "sample", "object": self.object, "t": self.time, "position": self.position.tolist()}
+        position = None if self.position is None else self.position.tolist()
+        sample = {"event": "sample", "object": self.object, "t": self.time, "position": position}
         return sample | (self.belief.to_json() if self.belief else {})
 
 
@@ -69,6 +71,17 @@ class TakeDropped:
         return {"event": "dropped", "object": self.object, "t": self.time}
 
 
+@dataclass(frozen=True, eq=False)
+class EpisodeSettled:
+    """An action or an unknown stretch in the timeline of an object's uncut motion."""
+
+    object: str
+    episode: "Episode"
+
+    def to_json(self) -> dict[str, Any]:
+        return {"event": "episode", "object": self.object, "t": self.episode.end} | self.episode.to_json()
+
+
 @dataclass(frozen=True)
 class Trouble:
     """Something that the user must put right, such as a bumped camera or a full disk. The pipeline goes on."""
@@ -79,7 +92,7 @@ class Trouble:
         return {"event": "trouble", "message": self.message}
 
 
-Event = TakeStarted | Sampled | TakeFinished | TakeDropped | Trouble
+Event = TakeStarted | Sampled | TakeFinished | TakeDropped | EpisodeSettled | Trouble
 
 
 @dataclass(frozen=True, eq=False)

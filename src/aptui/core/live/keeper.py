@@ -34,6 +34,11 @@ class _Made(NamedTuple):
     key: int | None
 
 
+def is_about(model: "Model", name: str) -> bool:
+    """Whether a model is one of this object's motions."""
+    return model.object in ("", name) and model.relative_to != name
+
+
 class Keeper:
     """The pipeline's only writer. A take that the disk refuses waits in memory and is tried again."""
 
@@ -56,8 +61,7 @@ class Keeper:
         return len(self._unsaved)
 
     def judges(self, name: str) -> bool:
-        """Whether the model is one of this object's motions."""
-        return self.model is not None and self.model.object in ("", name) and self.model.relative_to != name
+        return self.model is not None and is_about(self.model, name)
 
     def forget_past(self) -> None:
         """The clock has jumped, so no later take replaces an earlier one."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from aptui.core.arrays import Floats
+from aptui.core.geometry.offsets import Clock
 from aptui.core.geometry.rig import Rig
 from aptui.core.learning.encoding import position_columns
 from aptui.core.live.feed import Look
@@ -34,6 +35,7 @@ class LiveScene:
         self.fault: str | None = None
         self.quality: Sequence[CameraQuality] = ()
         self._histories = [CameraHistory(name) for name in (names if rig else names[:1])]
+        self._clocks = [Clock()] * len(self._histories)
         self._moments: deque[float] = deque()
         self._areas: dict[str, float] = {}
 
@@ -87,10 +89,10 @@ class LiveScene:
         start, end = self.epoch + cut.start - _CONTEXT, self.epoch + cut.end + _CONTEXT
         sightings = [history.between(start, end) for history in self._histories]
         result = refine(sightings, self.rig)
-        errors = [camera.clock.error for camera in result.quality]
-        if None not in errors:
-            self.locator.offsets = result.offsets
-        elif any(self.locator.offsets):
+        found = [camera.clock for camera in result.quality]
+        self._clocks = [_better(known, clock) for known, clock in zip(self._clocks, found, strict=True)]
+        self.locator.offsets = tuple(clock.offset for clock in self._clocks)
+        if self.locator.offsets != result.offsets:
             result = refine(sightings, self.rig, self.locator.offsets)
         self.fault, self.quality = result.fault, result.quality
         scene = [replace(track.as_take(""), times=track.times - self.epoch) for track in result.tracks]
@@ -105,3 +107,12 @@ class LiveScene:
         camera = self.rig.cameras[0]
         depth = camera.rotation[2, : len(position)] @ position + camera.translation[2]
         return float(pixels * depth / camera.matrix[0, 0])
+
+
+def _better(known: Clock, found: Clock) -> Clock:
+    """One take may show a camera's offset poorly. A much surer earlier one stands, unless the offset has changed."""
+    if found.error is None:
+        return known
+    if known.error is None or found.error <= 4 * known.error:
+        return found
+    return known if abs(found.offset - known.offset) < 4 * found.error else found

@@ -53,7 +53,7 @@ class Watcher:
         self.conclude(cuts)
         if position is not None:
             self._recognise(time, position, extras)
-            self._emit(Sampled(self.name, time, position, extras, self.in_take, self._belief))
+        self._emit(Sampled(self.name, time, position, extras, self.in_take, self._belief))
 
     def conclude(self, cuts: list[Cut]) -> None:
         """Finish the takes that the recorder has cut, and follow it into the next one."""

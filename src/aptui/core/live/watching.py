@@ -1,39 +1,65 @@
 """A session's events one after another, for programs with no interface."""
 
+import logging
 import math
 import queue
 import threading
-from collections.abc import Generator
-from contextlib import suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from time import monotonic
 
-from aptui.core.errors import AptuiError
-from aptui.core.live.events import Event
-from aptui.core.session import Session
+import numpy as np
 
-_BACKLOG = 100_000  # events: an hour of samples, so that a slow reader never holds up a camera
+from aptui.core.capture.sources import opened_sources
+from aptui.core.errors import AptuiError, Cancelled
+from aptui.core.learning.model import Model
+from aptui.core.learning.timeline_stream import TimelineStream
+from aptui.core.live.events import EpisodeSettled, Event, Sampled, Trouble
+from aptui.core.live.keeper import is_about
+from aptui.core.session import Session
+from aptui.core.setup.finding import propose_objects
+from aptui.core.tracking.discovery import discover_in_recordings
+from aptui.core.tracking.offline import rig_for
+
+log = logging.getLogger(__name__)
+
+_BACKLOG = 100_000  # events: an hour of samples, so that a slow reader does not hold up a camera
 
 
 def watch(
     session: Session, *, continuous: bool = False, seconds: float | None = None, stop: threading.Event | None = None
-) -> Generator[Event, None, None]:
-    """Connect, and yield events until the recordings end, `seconds` have passed or `stop` is set."""
+) -> Iterator[Event]:
+    """Connect, and yield events until the recordings end, `seconds` have passed or `stop` is set.
+
+    Samples come only during takes. With `continuous`, the model's timeline comes in place of takes and samples.
+    If the project has no objects, the coloured things that move are found first.
+    """
+    model = session.model
+    if continuous and model is None:
+        raise AptuiError("A timeline needs a model. Learn one first, or give it with --model.")
+    with closing(_events(session, seconds or math.inf, stop or threading.Event())) as events:
+        if continuous and model:
+            yield from _episodes(events, model, session.tolerance)
+        else:
+            yield from (e for e in events if not isinstance(e, Sampled) or (e.in_take and e.position is not None))
+
+
+def _events(session: Session, seconds: float, stop: threading.Event) -> Generator[Event, None, None]:
     waiting = queue.Queue[Event](_BACKLOG)
-    stop = stop or threading.Event()
 
     def hear(event: Event) -> None:
-        while session.pipeline and waiting.full() and not stop.wait(0.05):
-            pass
-        if not waiting.full():
-            waiting.put(event)
+        while True:
+            with suppress(queue.Full):
+                waiting.put(event, timeout=0.1)
+                return
+            if session.pipeline is None:  # the reader has gone
+                return
 
     session.listeners.append(hear)
     try:
-        session.connect()
-        pipeline, deadline = session.pipeline, monotonic() + (seconds or math.inf)
-        if pipeline is None or session.problem:
-            raise AptuiError(session.problem)
-        while pipeline.running and not stop.is_set() and monotonic() < deadline:
+        _connect(session, stop)
+        pipeline, deadline = session.pipeline, monotonic() + seconds
+        while pipeline and pipeline.running and not stop.is_set() and monotonic() < deadline:
             if session.replay and session.replay.ended:
                 session.replay.close()
             with suppress(queue.Empty):
@@ -43,5 +69,40 @@ def watch(
         session.listeners.remove(hear)
     while not waiting.empty():
         yield waiting.get()
-    if pipeline.failure:
+    if pipeline and pipeline.failure:
         raise pipeline.failure
+
+
+def _connect(session: Session, stop: threading.Event) -> None:
+    def unless_stopped(stage: str, done: float, total: float | None) -> None:
+        if stop.is_set():
+            raise Cancelled
+
+    project = session.project
+    if not project.settings.objects and not any(source.live for source in project.sources):
+        with opened_sources(project.sources) as sources:
+            session.update(objects=discover_in_recordings(sources, rig_for(project.rig, sources), unless_stopped))
+    session.connect()
+    if session.problem:
+        raise AptuiError(session.problem)
+    if session.pipeline and len(session.pipeline.feeds) > 1 and not session.pipeline.rig:
+        raise AptuiError(f"The cameras of {project.folder} are not calibrated. Run 'aptui calibrate' on it first.")
+    if not project.settings.objects:
+        log.info("Move the object about, so that it can be found.")
+        things = [proposal.thing for proposal in propose_objects(session, unless_stopped)]
+        log.info("Following %s.", " and ".join(thing.name for thing in things))
+        session.update(objects=things)
+
+
+def _episodes(events: Iterator[Event], model: Model, tolerance: float) -> Iterator[Event]:
+    streams: dict[str, TimelineStream] = {}
+    unseen = np.full(model.dimensions, np.nan)
+    for event in events:
+        if isinstance(event, Trouble):
+            yield event
+        elif isinstance(event, Sampled) and is_about(model, event.object):
+            stream = streams.get(event.object) or streams.setdefault(event.object, TimelineStream(model, tolerance))
+            settled = stream.update(event.time, unseen if event.position is None else event.position, event.extras)
+            yield from (EpisodeSettled(event.object, episode) for episode in settled)
+    for name, stream in streams.items():
+        yield from (EpisodeSettled(name, episode) for episode in stream.finish())
