@@ -33,7 +33,7 @@ SIMULATED = (
 )
 MOVING = 0.03  # metres a second
 PAUSE = "pause"
-WINDOWS = (0.5, 1.0, 2.0)  # seconds; the peer is given whichever turns out best
+WINDOWS = (0.5, 1.0, 2.0)  # seconds
 STRIDE = 0.2
 POINTS = 32
 
@@ -71,11 +71,12 @@ def resampled(take: Take, start: float, end: float) -> Floats:
     return np.column_stack([np.interp(np.linspace(start, end, POINTS), take.times, x) for x in take.positions.T])
 
 
-def sliding_dtw(train: Sequence[Take], scene: Take, window: float) -> np.ndarray:
-    """Each sample gets the label of the training take nearest to the window around it."""
+def sliding_dtw(train: Sequence[Take], scene: Take, window: float, space: str) -> np.ndarray:
+    """Each sample gets the label of the take nearest to the window around it. In object space both are centred."""
     centres = np.arange(scene.times[0], scene.times[-1] + STRIDE, STRIDE)
     series = [resampled(scene, centre - window / 2, centre + window / 2) for centre in centres]
     series += [resampled(take, take.times[0], take.times[-1]) for take in train]
+    series = [each - (space == "object") * each.mean(axis=0) for each in series]
     block = ((0, len(centres)), (len(centres), len(series)))
     distances = dtw_ndim.distance_matrix_fast(np.array(series), block=block, compact=True, parallel=False)
     labels = np.array([take.label for take in train], object)[np.reshape(distances, (len(centres), -1)).argmin(axis=1)]
@@ -88,25 +89,26 @@ def real(train: Sequence[Take], stretches: Sequence[Take]) -> None:
         parts = list(group)
         scenes.append(Take(name, np.hstack([p.times for p in parts]), np.vstack([p.positions for p in parts])))
         labels += [part.label for part in parts for _ in part.times]
-    truth, model = np.array(labels, object), learn(train)
+    truth = np.array(labels, object)
 
     def report(method: str, found: np.ndarray, seconds: float) -> None:
         wrong = found != truth
         print(f"{method:<42}{wrong[truth != PAUSE].mean():>14.1%}{wrong.mean():>12.1%}{seconds:>8.1f}")
 
-    print(f"\n{'frame error':<42}{'action frames':>14}{'all frames':>12}{'CPU s':>8}")
-    start = time.process_time()
-    timelines = [(scene.times, timeline(model, scene)) for scene in scenes]
-    seconds = time.process_time() - start
-    ours = np.hstack([labels_at(*each, nearest=True) for each in timelines])
-    report("aptui, nearest action", ours, seconds)
-    report("aptui, unknown stretches counted as wrong", np.hstack([labels_at(*each) for each in timelines]), seconds)
-    for window in WINDOWS:
-        start = time.process_time()
-        theirs = np.hstack([sliding_dtw(train, scene, window) for scene in scenes])
+    for space in ("world", "object"):
+        print(f"\n{f'frame error in {space} space':<42}{'action frames':>14}{'all frames':>12}{'CPU s':>8}")
+        model, start = learn(train, space=space), time.process_time()
+        timelines = [(scene.times, timeline(model, scene)) for scene in scenes]
         seconds = time.process_time() - start
-        report(f"1-NN DTW, {window} s window", theirs, seconds)
-        report("  with aptui's rests", np.where(ours == PAUSE, PAUSE, theirs), seconds)
+        ours = np.hstack([labels_at(*each, nearest=True) for each in timelines])
+        report("aptui, nearest action", ours, seconds)
+        report("aptui, unknown stretches counted as wrong", np.hstack([labels_at(*t) for t in timelines]), seconds)
+        for window in WINDOWS:
+            start = time.process_time()
+            theirs = np.hstack([sliding_dtw(train, scene, window, space) for scene in scenes])
+            seconds = time.process_time() - start
+            report(f"1-NN DTW, {window} s window", theirs, seconds)
+            report("  given aptui's rests", np.where(ours == PAUSE, PAUSE, theirs), seconds)
 
 
 def main() -> None:

@@ -9,14 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aptui.core.arrays import Floats
-from aptui.core.errors import AptuiError
-from aptui.core.learning.encoding import ObservationStream, TakeTooLong, position_columns
+from aptui.core.learning.encoding import ObservationStream, TakeTooLong
 from aptui.core.learning.evaluation import Evaluation
 from aptui.core.learning.grammar import Route, route_text
 from aptui.core.learning.model import Model
 from aptui.core.learning.recognition_filter import StateFilter
-from aptui.core.motion import Take
+from aptui.core.learning.recognition_samples import Intake, Sample
 
 _START = "^"  # Stands before a route's first primitive.
 
@@ -58,32 +56,6 @@ class Belief:
         }
 
 
-class SampleBuffer:
-    """Collects samples, checked against a model's dimensions, and gives them back as a take."""
-
-    def __init__(self, dimensions: int) -> None:
-        self._dimensions = dimensions
-        self.samples: list[tuple[float, Floats, dict[str, float]]] = []
-
-    def add(self, time: float, position: ArrayLike, extras: Mapping[str, float] | None) -> Floats:
-        """Keep a copy of a sample, and return its position."""
-        point = np.array(position, dtype=float)
-        if point.shape != (self._dimensions,):
-            raise AptuiError(
-                f"A position has {point.size} numbers but the model is {self._dimensions}D. "
-                "Use a model that was learned from the same cameras."
-            )
-        self.samples.append((float(time), point, dict(extras or {})))
-        return point
-
-    def take(self, take_id: str = "") -> Take:
-        times = np.array([time for time, _, _ in self.samples])
-        positions = np.array([point for _, point, _ in self.samples]).reshape(-1, self._dimensions)
-        names = dict.fromkeys(name for _, _, extras in self.samples for name in extras)
-        columns = {name: np.array([extras.get(name, np.nan) for _, _, extras in self.samples], float) for name in names}
-        return Take(take_id, times, positions, extras=columns)
-
-
 def open_ended(model: Model) -> Model:
     """A model that names nothing, and accepts any take that is legal so far."""
     return replace(model, states=replace(model.states, ends=np.ones_like(model.states.ends)), namer=None)
@@ -111,10 +83,9 @@ class Recogniser:
     def reset(self) -> None:
         """Drop the take in progress."""
         self.belief = Belief()
-        self._buffer = SampleBuffer(self.model.dimensions)
+        self._intake = Intake(self.model)
+        self._samples: list[Sample] = []
         self._stream = None if self.model.space == "shape" else ObservationStream(self.model.encoding)
-        self._reference = np.full(self.model.dimensions, np.nan if self.model.relative_to else 0.0)
-        self._latest = -np.inf
         self._filter.restart()
 
     def update(self, time: float, position: ArrayLike, extras: Mapping[str, float] | None = None) -> Belief:
@@ -123,16 +94,12 @@ class Recogniser:
         `extras` holds the columns that the model uses as features and, if it is relative to another object, that
         object's position under the names of `position_columns`. A missing one keeps its last value.
         """
-        point = self._buffer.add(time, position, extras)
-        if self.model.relative_to and extras:
-            seen = np.array([extras.get(name, np.nan) for name in position_columns(self.model.relative_to, len(point))])
-            self._reference = np.where(np.isfinite(seen), seen, self._reference)
-        point = point - self._reference
-        if self._stream is None or not (self._latest < time < np.inf and np.isfinite(point).all()):
+        self._samples.append(self._intake.copy_of(time, position, extras))
+        sample = self._intake.in_frame(self._samples[-1])
+        if self._stream is None or sample is None:
             return self.belief
-        self._latest = time
         try:
-            observations = self._stream.add(time, point, extras).values
+            observations = self._stream.add(*sample).values
         except TakeTooLong:
             self.belief = Belief(alarm=self.belief.alarm or "jumps far from the learned paths")
             return self.belief
@@ -147,12 +114,12 @@ class Recogniser:
 
     def finish(self, take_id: str = "") -> Evaluation:
         """The model's evaluation of the samples so far. The next sample begins a new take."""
-        take = self._buffer.take(take_id)
+        take = self._intake.as_take(self._samples, take_id)
         self.reset()
         return self.model.evaluate(take, self._tolerance)
 
     def _what_went_wrong(self) -> str:
-        so_far = open_ended(self.model).evaluate(self._buffer.take(), self._tolerance)
+        so_far = open_ended(self.model).evaluate(self._intake.as_take(self._samples), self._tolerance)
         return so_far.reason if so_far.fault else "leaves the learned paths"
 
     def _summarise(self, alarm: str | None) -> Belief:
@@ -167,7 +134,8 @@ class Recogniser:
                 actions[action] += chance * share
         primitive, grammar = max(primitives, key=primitives.__getitem__), self.model.grammar
         state, route, _ = next(each for each in hypotheses if each[1][-1] == primitive)
-        ranked = {action: min(actions[action], 1.0) for action in sorted(actions, key=lambda name: -actions[name])}
+        total = sum(actions.values())
+        ranked = {action: actions[action] / total for action in sorted(actions, key=lambda name: -actions[name])}
         may_end = self.model.partial or primitive in grammar.ends
         return Belief(primitive, state, route, tuple(grammar.successors(primitive)), may_end, ranked, alarm)
 

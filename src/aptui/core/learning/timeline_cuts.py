@@ -7,20 +7,23 @@ from typing import Self
 import numpy as np
 
 from aptui.core.arrays import Floats, Ints
+from aptui.core.learning.generation_sketches import Sketch
 from aptui.core.learning.model import Model
 from aptui.core.motion import Take
 from aptui.core.recording.moves import runs, visible_stretches
 
-RESTING = 0.1  # Of the usual speed.
+SLOW = 0.1  # The share of the learned paths that is travelled at under the pace's speed.
+RESTING = 0.1  # Of that speed.
 MOMENT = 0.15  # Of the usual take's duration: the shortest rest, and the time over which speed is measured.
-NUDGE = 0.05  # Of the usual take's length. A smaller move is part of a rest.
+NUDGE = 0.05  # Of the way that a slow take of usual duration goes. A smaller move is part of a rest.
+FLOWING = 0.5  # Of an action's mean speed. One that begins and ends faster was cut out of a longer motion.
 LONGEST_STOP = 20  # Usual takes' durations. No action goes on after a longer rest.
 SLOWEST = 3  # An action with stops may move for this many times as long as the longest learned route.
 
 
 @dataclass(frozen=True)
 class Pace:
-    """How a model's takes move: their usual speed and duration, and the duration of the longest route."""
+    """How a model's takes move: a slow speed, their usual duration, and the duration of the longest route."""
 
     speed: float
     usual: float
@@ -31,10 +34,10 @@ class Pace:
         states, profile = model.states, model.profile
         visits = states.starts + np.bincount(states.edges[:, 1], states.edge_counts, len(states))
         steps = np.linalg.norm(np.subtract(*profile.centres[states.edges.T]), axis=1)
-        step = _median(steps, states.edge_counts) or model.encoding.scale
-        visit = _median(profile.durations, visits) or 1.0
+        step = _quantile(steps, 0.5, states.edge_counts) or model.encoding.scale
+        visit = _quantile(profile.durations, 1 - SLOW, visits) or 1.0
         durations = np.array([each.duration for each in model.routes])
-        usual = _median(durations, np.array([each.count for each in model.routes])) or visit
+        usual = _quantile(durations, 0.5, np.array([each.count for each in model.routes])) or visit
         return cls(step / visit, usual, float(durations.max(initial=usual)))
 
     @property
@@ -46,8 +49,8 @@ class Pace:
 class Cut:
     """One piece of a track may end at the sample `last`, and the next begin at `first`.
 
-    `strength` is the seconds at rest, minus the speed where the object does not rest, or infinite where no action can
-    go on.
+    `strength` is the seconds at rest, or infinite where no action can go on. At a handover, where the object does not
+    rest, it is negative, and the more so the faster the object moves.
     """
 
     last: int
@@ -73,16 +76,17 @@ def find_bouts(track: Take, pace: Pace) -> list[tuple[int, int]]:
 def find_cuts(model: Model, track: Take, pace: Pace) -> list[Cut]:
     """The cuts of a prepared track in order, from before its first motion to after its last. Empty if it has none.
 
-    Only in world space may an action run into the next without a rest. Elsewhere any motion at all could be pieced
-    together from short legal ones, as a knight's move can from a rook's.
+    Outside world space, any motion at all could be pieced together from short legal ones, as a knight's move can from
+    a rook's. So there an action may run into the next without a rest only if the training takes show that some do.
     """
     bouts = find_bouts(track, pace)
     if not bouts:
         return []
     appearances = np.array([stretch.start for stretch in visible_stretches(track.times)])
+    flowing = model.space == "world" or any(map(_ends_in_motion, model.sketches.values()))
     cuts = [Cut(bouts[0][0], bouts[0][0], np.inf)]
     for (first, last), (resumed, _) in pairwise([*bouts, (len(track), 0)]):
-        if model.space == "world":
+        if flowing:
             cuts += _handovers(model, track, slice(first, last + 1), pace)
         seconds = track.times[resumed] - track.times[last] if resumed < len(track) else np.inf
         # An object that is lost while it moves may only be hidden. One that rests and then leaves has been put away.
@@ -98,14 +102,20 @@ def _handovers(model: Model, track: Take, bout: slice, pace: Pace) -> list[Cut]:
 
     times, positions = track.times[bout], track.positions[bout]
     speeds = _speeds(times, positions, pace.moment / 2)
-    from_an_end = KDTree(model.profile.end_points[model.states.ends > 0]).query(positions)[0]
-    candidates = np.zeros(len(times))
-    passes = np.union1d(find_peaks(-speeds)[0], find_peaks(-from_an_end, height=-model.encoding.scale)[0])
-    candidates[passes] = 1 / (speeds[passes] + pace.speed)
-    candidates[np.minimum(times - times[0], times[-1] - times) < pace.moment] = 0
     apart = max(1.0, pace.moment * len(times) / (times[-1] - times[0]))
-    chosen = find_peaks(candidates, distance=apart)[0].tolist()
-    return [Cut(bout.start + index, bout.start + index, -float(speeds[index])) for index in chosen]
+    strengths = {index: -speeds[index] for index in find_peaks(-speeds, distance=apart)[0].tolist()}
+    if model.space == "world":
+        from_an_end = np.asarray(KDTree(model.profile.end_points[model.states.ends > 0]).query(positions)[0])
+        for index in find_peaks(-from_an_end, height=-2 * model.encoding.scale, distance=apart)[0].tolist():
+            strengths[index] = -speeds[index] / 2
+    chosen = [index for index in sorted(strengths) if times[0] + pace.moment <= times[index] <= times[-1] - pace.moment]
+    return [Cut(bout.start + index, bout.start + index, float(strengths[index])) for index in chosen]
+
+
+def _ends_in_motion(sketch: Sketch) -> bool:
+    steps = np.linalg.norm(np.diff(sketch.positions, axis=0), axis=1)
+    speeds = steps / np.diff(sketch.times)
+    return bool(min(speeds[0], speeds[-1]) > FLOWING * steps.sum() / sketch.times[-1])
 
 
 def _speeds(times: Floats, positions: Floats, window: float) -> Floats:
@@ -117,5 +127,5 @@ def _nudge(pace: Pace) -> float:
     return NUDGE * pace.speed * pace.usual
 
 
-def _median(values: Floats, weights: Floats | Ints) -> float:
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf")) if weights.sum() else 0.0
+def _quantile(values: Floats, share: float, weights: Floats | Ints) -> float:
+    return float(np.quantile(values, share, weights=weights, method="inverted_cdf")) if weights.sum() else 0.0
