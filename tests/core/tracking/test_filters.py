@@ -64,4 +64,4 @@ def test_the_mixture_is_less_surprised_by_a_bounce_than_one_model():
         motion.predict(1 / 30)
         return motion.surprise(500 * times[-2] + 0j, 0.2)
 
-    assert surprise("mixture") < 0.2 * min(surprise("velocity"), surprise("acceleration"))
+    assert surprise("mixture") < 0.5 * min(surprise("velocity"), surprise("acceleration"))

@@ -138,6 +138,12 @@ def test_a_static_look_alike_is_not_taken_while_the_object_is_away():
     assert abs(found - path)[70:].max() < 0.4
 
 
+def test_a_poor_match_taken_while_the_object_was_away_is_given_up_when_it_returns():
+    frames = [paint([disk(60 + 60j)])]
+    frames += [paint([disk(250 + 60j, radius=6), *[disk(100 + 180j)] * (i > 30)], i) for i in range(1, 55)]
+    assert abs(follow(frames, [sampled(frames[0], 60 + 60j)])["it"][-5:] - (100 + 180j)).max() < 0.4
+
+
 def test_a_session_that_starts_without_the_object_ignores_the_look_alike_it_knows():
     decoy = disk(100 + 190j)
     thing = sampled(paint([decoy, disk(LINE[0])]), LINE[0])

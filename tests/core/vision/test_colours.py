@@ -62,7 +62,7 @@ def test_the_default_tells_apart_near_colours_that_the_sample_alone_cannot():
 
 
 def test_tolerance_widens_the_colours_accepted():
-    first, paler = paint([disk(100 + 80j)]), paint([disk(100 + 80j, (85, 92, 190))])
+    first, paler = paint([disk(100 + 80j)]), paint([disk(100 + 80j, (72, 76, 195))])
     areas = [CameraTracker([sampled(first, 100 + 80j, tolerance=t)]).mask(paler, "it").sum() / 255 for t in (0.5, 2)]
     assert areas[0] < 10 < 250 < areas[1]
 

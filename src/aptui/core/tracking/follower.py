@@ -288,5 +288,7 @@ class Follower:
         return size + 4 * max(0.0, 0.85 - blob.strength) + 2 * max(0.0, 0.85 - blob.solidity)
 
     def _allowed(self, blob: Blob) -> bool:
+        if not self._appearance.limits:
+            return True
         speed = abs(blob.centre - self._position) / (self._clock - self._seen_at) if self._filter else math.nan
         return all(limit.admits(blob, speed) for limit in self._appearance.limits)

@@ -72,7 +72,7 @@ class LookAlikes:
         return bool(self._standing[self._grid.cells(blob.low, blob.high)].any())
 
     def free(self, window: Window) -> Bools:
-        """The window's cells with no look-alike. Leaving out the rest makes one hide the object instead of joining it."""
+        """The window's cells with no look-alike. Without the rest, one hides the object instead of joining it."""
         scale, shift = window.step / self._grid.step, (window.origin - self._grid.origin) / self._grid.step
         to_grid = np.array([[scale, 0, shift.real], [0, scale, shift.imag]])
         cut = cv2.warpAffine(

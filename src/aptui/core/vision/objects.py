@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from aptui.core.capture.frame import Frame, Size
+from aptui.core.capture.frame import Frame
 from aptui.core.errors import AptuiError
 from aptui.core.vision.blobs import Blob, Fill
 from aptui.core.vision.classifiers import Classifier
@@ -59,6 +59,26 @@ class Limit(_Settings):
     least: float | None = None
     most: float | None = None
 
+    def admits(self, blob: Blob, speed: float) -> bool:
+        """`speed` is NaN, which passes, for a blob with no earlier position."""
+        value = {
+            "x": blob.centre.real,
+            "y": blob.centre.imag,
+            "width": blob.extent.real,
+            "height": blob.extent.imag,
+            "area": blob.area,
+            "elongation": blob.elongation,
+            "solidity": blob.solidity,
+            "speed": speed,
+        }[self.feature]
+        return not ((self.least is not None and value < self.least) or (self.most is not None and value > self.most))
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.least is not None and self.most is not None and self.least > self.most:
+            raise ValueError(f"the least {self.feature} is above the most")
+        return self
+
 
 class LearnedColours(_Settings):
     """All that is kept of the sampled frames: palettes of the object and of the rest, the object's area, and where
@@ -66,8 +86,8 @@ class LearnedColours(_Settings):
 
     inside: _StoredPalette
     outside: _StoredPalette
-    area: PositiveFloat
-    picture: Size
+    area: float = Field(ge=0.1, le=1e9)
+    picture: tuple[PositiveInt, PositiveInt]
     look_alikes: tuple[Box, ...] = ()
     sample_count: int = Field(default=1, ge=1)
 
