@@ -46,7 +46,6 @@ def command(
     """
     from dataclasses import replace
 
-    from aptui.core.formats.folders import tables_in
     from aptui.core.formats.takes import write_takes
     from aptui.core.formats.tracks import as_tracks, read_tracks, write_tracks
     from aptui.core.project import is_project
@@ -56,8 +55,7 @@ def command(
     tracks = tracks or output.suffix.lower() == ".trc"
     if tracks and (label is not None or join or split or split_at):
         raise AptuiError("Tracks are whole and have no labels. Write takes as .csv to label, split or join them.")
-    folders = [path for path in files if path.is_dir() and not is_project(path)]
-    refuse_overwriting(output, [*files, *(table for folder in folders for table in tables_in(folder))])
+    refuse_overwriting(output, files)
 
     reading: dict[str, Any] = {"point": point, "fps": fps, "min_confidence": min_confidence, "columns": columns}
     motions: list[Take] | list[Track]
