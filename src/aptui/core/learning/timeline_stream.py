@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +20,7 @@ class TimelineStream:
     """Gives each episode once it is settled, and keeps only the samples that are not.
 
     An action or a misfit is settled a moment after the object comes to rest. One that is unfinished but legal so far
-    waits for the object to go on. In unbroken motion, episodes come about one route's duration late.
+    waits for the object to go on. In unbroken motion, episodes come up to three of the longest route's durations late.
     """
 
     def __init__(self, model: Model, tolerance: float = 1.0) -> None:
@@ -55,8 +56,11 @@ class TimelineStream:
         if not due:
             return []
         self._last_cut, episodes = time, self._episodes(track)
-        open_from = next((n for n, each in enumerate(episodes) if self._is_open(each, track, resting)), len(episodes))
-        return self._settle(episodes[:open_from])
+        settled = len(episodes)
+        if not resting:  # The last episode is unfinished, so the cut before it may yet move.
+            settled = min(settled - 2, sum(each.end < time - pace.longest for each in episodes))
+            settled = max(settled, sum(each.start < time - SLOWEST * pace.longest for each in episodes))
+        return self._settle(list(takewhile(lambda each: not self._may_go_on(each, track), episodes[:settled])))
 
     def finish(self) -> list[Episode]:
         """The episodes that are left. The next sample begins a new track, at any time."""
@@ -73,13 +77,9 @@ class TimelineStream:
     def _episodes(self, track: Take) -> list[Episode]:
         return timeline(self._in_frame, track, self._tolerance)
 
-    def _is_open(self, episode: Episode, track: Take, resting: bool) -> bool:
-        """Whether what comes next may still change an episode."""
-        now, longest = track.times[-1], self._pace.longest
-        if not resting and now - episode.end < longest and now - episode.start < SLOWEST * longest:
-            return True
-        whole = not episode.unknown and self.model.grammar.allows(episode.evaluation.route)
-        if whole and (resting or now - episode.end >= longest):
+    def _may_go_on(self, episode: Episode, track: Take) -> bool:
+        """Whether an episode, with all that came after it, is the legal beginning of an unfinished action."""
+        if not episode.unknown and self.model.grammar.allows(episode.evaluation.route):
             return False
         return accepts(self._so_far, track.select(track.times >= episode.start), self._tolerance)
 
