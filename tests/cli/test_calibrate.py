@@ -128,7 +128,7 @@ def test_mistakes_get_one_message_and_overwrite_nothing(front, tmp_path, run):
     stills = folder / "left.png", folder / "right.png"
     for arguments, cause in [
         (("calibrate", *stills, *OPTIONS, "-o", rig), "Tilt the board"),
-        (("calibrate", *stills, "--board", "10x7", "--square", "0.03", "-o", rig), "--board 9x6"),
+        (("calibrate", *stills, "--board", "10x7", "--square", "0.03", "-o", rig), "A 9x6 board is in view"),
         (("calibrate", *(folder / "left").iterdir(), *OPTIONS, "-o", rig), "pattern in quotes"),
         (("calibrate", *stills, *OPTIONS), "-o rig.toml"),
         (("calibrate", *stills, *OPTIONS, "-o", tmp_path / "rig.csv"), ".toml"),

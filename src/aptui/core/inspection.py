@@ -56,7 +56,7 @@ def _inspect(location: str, progress: Progress, reading: dict[str, Any]) -> Insp
 
     from aptui.core.formats.takes import read_takes
 
-    every_point = reading | {"point": reading.get("point") or "all"}
+    every_point: dict[str, Any] = reading | {"point": reading.get("point") or "all"}
     return _inspect_takes(read_takes(path, progress=progress, **every_point))
 
 

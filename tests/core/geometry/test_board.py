@@ -68,7 +68,7 @@ def test_part_of_a_charuco_board_is_enough():
 def test_a_wrong_size_finds_nothing_and_names_the_right_one(kind, stated, says):
     finder = BoardFinder(parse_board(stated, "55mm"))
     assert finder.find(photograph(replace(LARGE, kind=kind).picture(60), CAMERA, LARGE), thorough=True) is None
-    assert "--board 7x5" in finder.advice and says in finder.advice
+    assert "7x5" in finder.advice and says in finder.advice
 
 
 @pytest.mark.parametrize("square", ["25mm", " 2,5 CM", "0.025", ".025m", "2.5e-2"])
@@ -112,6 +112,6 @@ def test_the_printed_board_is_found_at_its_true_size(tmp_path, run, options, suf
 
 def test_a_board_that_cannot_be_printed_true_is_refused(tmp_path, run):
     assert "up to 26mm" in run("board", "--square", "40mm", "-o", tmp_path / "a.pdf").err
-    assert "--square 25mm" in run("board", "--square", "25", "-o", tmp_path / "a.pdf").err
+    assert "as in 25mm" in run("board", "--square", "25", "-o", tmp_path / "a.pdf").err
     assert ".pdf or .svg" in run("board", "-o", tmp_path / "a.png").err
     assert not list(tmp_path.iterdir())

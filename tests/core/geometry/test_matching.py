@@ -57,7 +57,7 @@ def test_a_rig_with_no_size_is_held_against_its_principal_point():
         (RIG, sources("a", "b", "c"), "2 cameras, but there are 3"),
         (RIG, sources("left"), "only source"),
         (rig_of("x", "y", "z"), sources("a", "b"), r"\(x, y, z\)"),
-        (Rig((replace(RIG.cameras[0], translation=np.zeros(3)),)), sources("a"), "aptui world"),
+        (Rig((replace(RIG.cameras[0], translation=np.zeros(3)),)), sources("a"), "world frame"),
     ],
 )
 def test_a_rig_for_other_cameras_is_refused(rig, given, cause):

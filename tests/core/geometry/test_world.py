@@ -58,7 +58,7 @@ def test_a_board_that_does_not_fit_the_rig_is_refused():
     for board, frames in [(replace(BOARD, square=0.025), table_frames()), (BOARD, table_frames()[::-1])]:
         with pytest.raises(AptuiError, match="disagree"):
             world_from_board(OWN, board, frames)
-    with pytest.raises(AptuiError, match="--board 9x6"):
+    with pytest.raises(AptuiError, match="A 9x6 board is in view"):
         world_from_board(OWN, Board(10, 7), table_frames())
 
 

@@ -42,9 +42,9 @@ class VideoFile:
         self.name = self.path.stem
         self._url = f"file:{self.path.absolute()}"  # or a colon in the name would be taken for a protocol
         self._even = rate is not None
-        self._warned = False
+        self._damaged = self._warned = False
         with self._opened() as (container, stream):
-            probed = list(islice(pictures(container, stream), _PROBED_FRAMES))
+            probed = list(islice(self._pictures(), _PROBED_FRAMES))
             if not probed:
                 raise AptuiError(f"{path} has no frame that can be decoded. Record or copy it again.")
             self.codec = stream.codec_context.name
@@ -61,9 +61,8 @@ class VideoFile:
 
     def frames(self, start: int = 0) -> Generator[Frame, None, None]:
         """Frames from the one with index `start`. A file that is damaged or cut short logs one warning."""
-        damage: list[None] = []
         index, time, shift, step = -1, -self._period, 0.0, self._period
-        with closing(self._numbered(start, damage)) as numbered:
+        with closing(self._numbered(start)) as numbered:
             make = None
             for index, picture in numbered:
                 make = make or FrameMaker(picture)
@@ -71,11 +70,11 @@ class VideoFile:
                 stated = time + self._period if stamp is None else (stamp - self._origin) * self._tick + shift
                 if stated < time - _CLOCK_RESET:
                     shift, stated = shift + time + self._period - stated, time + self._period
-                step, time = stated - time, max(stated, time + self._period / 100)
+                step, time = stated - time, stated if stated > time else time + self._period / 100
                 if index >= start:
                     yield make(picture, index, index / self.rate if self._even else time)
         self.frame_count = index + 1
-        self._warn_of_damage(time + max(min(step, 1.0), self._period), bool(damage))
+        self._warn_of_damage(time + max(min(step, 1.0), self._period))
 
     def close(self) -> None:
         """Nothing is held open between readings."""
@@ -102,37 +101,39 @@ class VideoFile:
                 )
         return f"{self.path} is not a video that can be read. Give a video file, such as MP4 or MKV."
 
-    def _numbered(self, start: int, damage: list[None]) -> Generator[tuple[int, av.VideoFrame], None, None]:
+    def _numbered(self, start: int) -> Generator[tuple[int, av.VideoFrame], None, None]:
         """Pictures with their indices, beginning at or before `start`."""
         for position in self._entry_points(start):
-            with self._opened() as (container, stream):
-                try:
-                    decoded = pictures(container, stream, lambda: damage.append(None))
-                    if position is None:
-                        yield from enumerate(decoded)
-                        return
-                    container.seek(position, stream=stream)
-                    first = next(decoded, None)
-                except av.FFmpegError:
-                    if position is None:
-                        damage.append(None)
-                    continue
-                stamps = self._index[0]
-                index = int(np.searchsorted(stamps, first.pts)) if first and first.pts is not None else len(stamps)
-                if first and index <= min(start, len(stamps) - 1):
-                    try:
-                        yield from enumerate(chain([first], decoded), index)
-                    except av.FFmpegError:
-                        damage.append(None)
+            with closing(self._pictures(position)) as decoded:
+                first, stamps = next(decoded, None), self._index[0]
+                if first and first.pts is not None and first.pts <= stamps[min(start, len(stamps) - 1)]:
+                    yield from enumerate(chain([first], decoded), int(np.searchsorted(stamps, first.pts)))
                     return
+        with closing(self._pictures()) as decoded:
+            yield from enumerate(decoded)
 
-    def _entry_points(self, start: int) -> list[int | None]:
-        """Timestamps to seek to, nearest first, since some formats land late. None is the file's beginning."""
+    def _pictures(self, position: int | None = None) -> Generator[av.VideoFrame, None, None]:
+        """All that decodes from a timestamp on, or from the beginning."""
+
+        def note_damage() -> None:
+            self._damaged = True
+
+        with self._opened() as (container, stream):
+            try:
+                if position is not None:
+                    container.seek(position, stream=stream)
+                # Just after a seek, a sound file too may have packets that do not decode.
+                yield from pictures(container, stream, note_damage if position is None else lambda: None)
+            except av.FFmpegError:
+                self._damaged |= position is None
+
+    def _entry_points(self, start: int) -> list[int]:
+        """Timestamps to seek to, nearest first, since some formats land late."""
         if start < _PROBED_FRAMES or not self._stamped or not len(self._index[0]):
-            return [None]
+            return []
         stamps, keys = self._index
         earlier = keys[keys <= stamps[min(start, len(stamps) - 1)]]
-        return [*earlier[::-1][:2].tolist(), None]
+        return [int(stamp) for stamp in earlier[::-1][:2]]
 
     @cached_property
     def _index(self) -> tuple[Ints, Ints]:
@@ -150,12 +151,12 @@ class VideoFile:
         one_each = ordered[: len(self._stamps)].tolist() == self._stamps and (np.diff(ordered) > 0).all()
         return (ordered, keys) if one_each and (np.diff(keys) > 0).all() else nothing
 
-    def _warn_of_damage(self, length: float, damaged: bool) -> None:
+    def _warn_of_damage(self, length: float) -> None:
         if self._warned:
             return
         if length < self._stated_length - _END_TOLERANCE * self._period:
             problem = f"ends early, after {length:.1f} of {self._stated_length:.1f} s"
-        elif damaged:
+        elif self._damaged:
             problem = "is damaged or incomplete"
         elif self._unfinished:
             problem = f"was never finished, so it may end early, after {length:.1f} s"

@@ -26,7 +26,7 @@ LARGEST_FILE = 4_000_000
 
 _MOST_NUMBERS = 64
 _SYNTAX_ERRORS = (
-    ValueError, RecursionError, EOFError, yaml.YAMLError, ElementTree.ParseError, tarfile.TarError,
+    ValueError, RuntimeError, EOFError, yaml.YAMLError, ElementTree.ParseError, tarfile.TarError,
     zipfile.BadZipFile, zlib.error,
 )  # fmt: skip
 

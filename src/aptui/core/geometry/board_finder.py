@@ -56,10 +56,10 @@ class BoardFinder:
         columns, rows = max(self._other_sizes, key=lambda size: (self._other_sizes[size], size))
         size, (short, long) = f"{columns}x{rows}", sorted((stated.columns, stated.rows))
         if (rows, columns) == (short - 1, long - 1):
-            return f"A {size} board is in view: use --board {size}. Count where four squares meet, not the squares."
+            return f"A {size} board is in view: give that as its size. Count where four squares meet, not the squares."
         if rows <= short and columns <= long:
-            return f"Only {size} corners are in view. Show the whole board or, if that is all, use --board {size}."
-        return f"A {size} board is in view: use --board {size}."
+            return f"Only {size} corners are in view. Show the whole board or, if that is all, give that as its size."
+        return f"A {size} board is in view: give that as its size."
 
     def find(self, grey: Image, near: Floats | None = None, thorough: bool = False) -> Floats | None:
         """The corners in the order of `board.points`, shape (n, 2), NaN where hidden; or None.

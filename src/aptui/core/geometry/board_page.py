@@ -33,7 +33,7 @@ def board_options(board: Board) -> str:
 
 def _side(board: Board) -> float:
     if board.unit not in METRES:
-        raise AptuiError(f"A square of {board.square:g} has no unit. Give one, as in --square {board.square:g}mm.")
+        raise AptuiError(f"A square of {board.square:g} has no unit. Give one, as in {board.square:g}mm.")
     return board.square * METRES[board.unit] * 1000
 
 
@@ -47,7 +47,7 @@ def write_board(board: Board, path: AnyPath, paper: str = "a4") -> None:
     if side > largest + 1e-9:
         raise AptuiError(
             f"A {board} board of {side:g} mm squares does not fit on {paper.title()}. "
-            f"Use squares of up to {int(largest)}mm, or a larger --paper."
+            f"Use squares of up to {int(largest)}mm, or larger paper."
         )
     dark = board.picture(_CELLS)[_CELLS:-_CELLS, _CELLS:-_CELLS] == 0
     cell = side / _CELLS

@@ -253,6 +253,6 @@ def _report(survey: Survey, fit: Fit, sights: Sequence[Sight], offsets: Floats, 
     if left_out:
         warnings.append(f"Left out {counted(left_out, 'view')} that did not fit the rest.")
     if not survey.board.unit:
-        warnings.append("The square's side has no unit, so neither has the rig. Give one, as in --square 25mm.")
+        warnings.append("The square's side has no unit, so neither has the rig. Give one, as in 25mm.")
     rig = Rig(fit.bundle.cameras, survey.board.unit)
     return Calibration(rig, len(fit.bundle.poses), rms(fit.errors), tuple(reports), tuple(warnings))

@@ -30,7 +30,7 @@ def match_rig(rig: Rig, sources: Sequence[Source]) -> Rig:
     if len(cameras) == 1 and not cameras[0].centre[2]:
         raise AptuiError(
             f"The calibration for {sources[0].name} has a lens but does not say where the ground is. "
-            "Set that with `aptui world`, or leave the calibration out to track in pixels."
+            "Set its world frame, or leave the calibration out to track in pixels."
         )
     return replace(rig, cameras=tuple(map(camera_for, cameras, sources)))
 
