@@ -180,7 +180,7 @@ def _polish(pairing: Pairing, offset: float) -> Clock:
             break
     # Slopes that are only noise would give a confident offset of zero.
     moves = np.std(slopes) * step > 1.5 * np.median(np.abs(np.diff(misses[used]))) + _NOISE_FLOOR
-    if not moves or errors[1] > max(step / 2, abs(offset) / 10):
+    if not moves or errors[1] > max(step / 2, abs(offset) / (2 * _SIGNIFICANT)):
         return Clock()
     drift = drift if drifts and abs(drift) > _SIGNIFICANT * errors[2] else 0.0
     if not drift and abs(offset) < _SIGNIFICANT * errors[1]:

@@ -91,6 +91,9 @@ def track(
     if not any(map(len, result.tracks)):
         where = " by two cameras at once" if len(opened) > 1 else ""
         raise AptuiError(f"Nothing was seen{where}. Put each box well inside the same object in every source.")
+    for camera in result.quality:
+        if camera.clock.error is None:
+            log.info("The motion does not show the time offset of %s, so its timestamps are kept.", camera.camera)
     for warning in result.warnings:
         log.warning("%s", warning)
     return result

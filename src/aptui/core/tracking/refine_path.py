@@ -24,7 +24,7 @@ from aptui.core.tracking.smoothing import Measurements, smooth
 DERIVED_COLUMNS = ("vx", "vy", "vz", "ax", "ay", "az", "size", "sigma")
 """The extras of a refined track, in its own unit and seconds. `size` is a diameter. Flat tracks have no z columns."""
 
-_DEPTH_LASTS = 0.125  # seconds before and after two cameras see an object, in which one camera is enough
+_DEPTH_LASTS = 0.25  # seconds before and after two cameras see an object, in which one camera is enough
 _BLOCK_FRAMES = 2000
 _OVERLAP = 3.0  # seconds; nothing further away than this has any say in a position
 _BIAS_FRAMES = 61  # an error that lasts this long is the rig's, not the detector's

@@ -24,6 +24,7 @@ _REWEIGHED_ROUNDS = (0, 5, 8)  # the costly part; outliers are judged late, once
 _AGILITY_RANGE = (1e-6, 1e8)  # the jerk's variance over a measurement's: from a mean of 30 frames to no smoothing
 _NEIGHBOURS = np.hanning(11)[1:-1] / np.hanning(11).sum()  # the knots over which the jerk's variance is pooled
 _FIRST_AGILITY = 100.0  # too little smoothing at first, or a bounce would pass for noise
+_BLIND = 0.05  # of an ordinary measurement, below which a piece is part of a gap
 _STIFFNESS = 1e-7  # a trace of a penalty on speed, which settles a stretch of only one or two frames
 _LEAST_NOISE = 0.2  # of what the measurements claim
 _OUTLIER = 4.0  # standard errors, beyond which a measurement's pull stops growing
@@ -116,6 +117,9 @@ def _fit(knots: _Knots, measurements: Measurements) -> tuple[Floats, Floats]:
     # The noise that is found applies to ordinary measurements. One that owns to a far larger error is believed.
     claims = np.trace(information, axis1=1, axis2=2)
     ordinary = np.minimum(1, claims / np.median(claims))
+    # Nothing says where in a gap the jerk came, so all its pieces share one variance, which gives the least jerk.
+    blind = np.bincount(first, ordinary, knots.count - 3) < _BLIND
+    groups = np.append(0, np.cumsum(~(blind[1:] & blind[:-1])))
     for turn in range(_ROUNDS):
         if turn in _REWEIGHED_ROUNDS:
             band, target = _normal_equations(knots, first, weights, information, pull, trust)
@@ -134,6 +138,7 @@ def _fit(knots: _Knots, measurements: Measurements) -> tuple[Floats, Floats]:
         trust = relative / np.maximum(1, errors / (noise * _OUTLIER**2))
         jerks = knots.joined * (np.diff(coefficients, 3, axis=0) ** 2).sum(axis=1)
         agility = (_pooled(jerks) / noise + 1e-6 * agility) / (_pooled(freedom) + 1e-6)
+        agility = (np.bincount(groups, agility) / np.bincount(groups))[groups]
         agility = np.clip(agility * typical, *_AGILITY_RANGE) / typical
     return coefficients, precision / noise
 
