@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from aptui.core.errors import AptuiError
+from aptui.core.tracking.tracker import CameraTracker
 from aptui.core.vision.object_files import read_object, write_object
 from aptui.core.vision.objects import Box, ColouredObject, Limit, add_sample, learn_object
 from aptui.core.vision.palette import Palette
-from tests.core.vision.pictures import GREEN, RED, box_at, disk, follow, paint, sampled
+from tests.core.vision.pictures import GREEN, RED, SKIN, box_at, disk, follow, paint, sampled
 
 AT = 100 + 80j
 FRAME = paint([disk(AT)])
@@ -22,6 +23,12 @@ def test_the_size_of_the_box_hardly_matters(half):
 def test_a_box_outside_the_picture_is_refused(box):
     with pytest.raises(AptuiError, match="outside the 320x240"):
         learn_object("it", [(FRAME, box)])
+
+
+def test_a_fingertip_in_the_box_does_not_teach_the_hand():
+    frame = paint([disk(AT, GREEN, 20), disk(AT + 12, SKIN, 8), disk(AT + 45, SKIN, 30)])
+    mask = CameraTracker([sampled(frame, AT, half=14)]).mask(frame, "it")
+    assert mask[80, 90] and not mask[:, 122:].any()
 
 
 def test_an_empty_box_is_refused():

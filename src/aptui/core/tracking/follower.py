@@ -279,12 +279,17 @@ class Follower:
                 # All that shows may be an unnamed twin, so wait for the object on its own course.
                 return staying if off_course < 0 else math.inf, False
         nearness = abs(blob.centre - self._position) / sum(self._size)  # only breaks ties
-        jumping = _JUMP + 3 * self._unlikeness(blob) + nearness
+        jumping = _JUMP + 3 * self._unlikeness(blob, lately=True) + nearness
         return min(staying, jumping), jumping < staying
 
-    def _unlikeness(self, blob: Blob) -> float:
-        """0 for a blob just like the object; about 1 for one three times the area, or ragged, or barely its colour."""
-        size = min(abs(math.log(blob.area / self._sampled_area)), abs(math.log(blob.area / self.shape.area)) + 0.3)
+    def _unlikeness(self, blob: Blob, lately: bool = False) -> float:
+        """0 for a blob just like the object; about 1 for one three times the area, or ragged, or barely its colour.
+
+        The size is held against the sample's or, with `lately`, against the latest too.
+        """
+        size = abs(math.log(blob.area / self._sampled_area))
+        if lately:
+            size = min(size, abs(math.log(blob.area / self.shape.area)) + 0.3)
         return size + 4 * max(0.0, 0.85 - blob.strength) + 2 * max(0.0, 0.85 - blob.solidity)
 
     def _allowed(self, blob: Blob) -> bool:

@@ -5,7 +5,7 @@ from aptui.core.vision.blobs import Blob
 from aptui.core.vision.classifiers import Chart
 from aptui.core.vision.objects import Appearance, LearnedColours
 from aptui.core.vision.palette import Palette
-from aptui.core.vision.sampling import colours_outside, core_colours
+from aptui.core.vision.sampling import colours_outside, core_colours, main_colours
 from aptui.core.vision.spaces import chroma
 from aptui.core.vision.table import ColourTable
 
@@ -43,7 +43,7 @@ class AdaptingColours:
             return
         self._rested_at = max(self._rested_at, clock) + _LESSON_SPACING
         self._next_look = max(self._next_look, self._rested_at - _LESSONS_AT_ONCE * _LESSON_SPACING)
-        self._taught, recent = complex(place), Palette.of(core)
+        self._taught, recent = complex(place), main_colours(core)
         inside = self.inside.blend(recent, _RECENT_SHARE)
         around = colours_outside(frame, blob.low, blob.high, inside)
         table = self._compile(inside, self._outside.blend(around, _RECENT_SHARE, focus=inside.mean))

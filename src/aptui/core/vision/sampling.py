@@ -8,6 +8,7 @@ import numpy as np
 from aptui.core.arrays import Floats
 from aptui.core.capture.frame import Frame
 from aptui.core.vision.blobs import HALF, Blob, find_blobs
+from aptui.core.vision.classifiers import Chart
 from aptui.core.vision.palette import Palette
 from aptui.core.vision.patches import Window, read_colours, read_planes
 from aptui.core.vision.table import ColourTable
@@ -15,6 +16,8 @@ from aptui.core.vision.table import ColourTable
 _SCENE_SAMPLES = 10_000  # enough to notice a colour that covers a thousandth of the picture
 _COMPACT = 0.85  # a region less solid than this has probably leaked into the background
 _LARGEST = 0.25  # of the picture; a larger region is a wall or a table
+_SAME_COLOUR = 3.0  # in chart units
+_MINORITY = 0.3  # of the largest group of colours
 _NOTHING = Palette(np.zeros((1, 3)), np.ones(1))
 
 
@@ -28,18 +31,19 @@ def sample_colours(frame: Frame, box: tuple[int, int, int, int]) -> tuple[Palett
     low, high = complex(x - 0.5, y - 0.5), complex(x + width - 0.5, y + height - 0.5)
     middle = x + width // 4, y + height // 4, width - width // 4 * 2, height - height // 4 * 2
     inside = _colours_in(frame, middle)
-    blob = _region(frame, middle, ColourTable.compile(inside, _NOTHING, frame.encoding, classifier="histogram"))
-    if not blob or blob.solidity < _COMPACT or blob.area > _LARGEST * frame.y.size:
-        low, high = 1.5 * low - 0.5 * high, 1.5 * high - 0.5 * low
-    else:
+    # At first by its colour alone, since the rest of the frame still includes the rest of the object.
+    blob = _region(frame, middle, ColourTable.compile(inside, _NOTHING, frame.encoding))
+    if blob and blob.solidity > _COMPACT and blob.area < _LARGEST * frame.y.size:
         low, high = blob.low, blob.high
-        inside = inside.blend(Palette.of(core_colours(frame, blob)), 0.6)
+        inside = inside.blend(main_colours(core_colours(frame, blob)), 0.6)
+    else:
+        low, high = 1.5 * low - 0.5 * high, 1.5 * high - 0.5 * low
     outside = colours_outside(frame, low, high, inside)
     blob = _region(frame, middle, ColourTable.compile(inside, outside, frame.encoding))
     if not blob:
         return inside, outside, float(width * height)
     if blob.solidity > _COMPACT:
-        inside = inside.blend(Palette.of(core_colours(frame, blob)), 0.5)
+        inside = inside.blend(main_colours(core_colours(frame, blob)), 0.5)
     return inside, colours_outside(frame, blob.low, blob.high, inside), blob.area
 
 
@@ -54,7 +58,7 @@ def _colours_in(frame: Frame, box: tuple[int, int, int, int]) -> Palette:
     x, y, width, height = box
     rows, columns = np.mgrid[y : y + height : 1 + height // 64, x : x + width : 1 + width // 64].reshape(2, -1)
     planes = [frame.y[rows, columns], frame.u[rows // 2, columns // 2], frame.v[rows // 2, columns // 2]]
-    return Palette.of((np.column_stack([*planes, np.ones(len(rows))]) @ frame.encoding.to_bgr.T).clip(0, 255))
+    return main_colours((np.column_stack([*planes, np.ones(len(rows))]) @ frame.encoding.to_bgr.T).clip(0, 255))
 
 
 def _region(frame: Frame, box: tuple[int, int, int, int], table: ColourTable) -> Blob | None:
@@ -66,6 +70,15 @@ def _region(frame: Frame, box: tuple[int, int, int, int], table: ColourTable) ->
     covered = labels[window.cells(complex(x - 1, y - 1), complex(x + width, y + height))]
     votes = np.bincount(covered.ravel(), minlength=2)[1:]
     return find_blobs(scores * (labels == votes.argmax() + 1), window, 0)[0] if votes.any() else None
+
+
+def main_colours(pixels: Floats) -> Palette:
+    """The palette of pixels, shape (n, 3), less any small group of quite another colour, such as a fingertip."""
+    palette = Palette.of(pixels)
+    places = Chart.around(palette, "rg").locate(palette)
+    company = (abs(places[:, None] - places) < _SAME_COLOUR) @ palette.shares
+    kept = company >= _MINORITY * company.max()
+    return Palette(palette.colours[kept], palette.shares[kept] / palette.shares[kept].sum())
 
 
 def core_colours(frame: Frame, blob: Blob) -> Floats:
