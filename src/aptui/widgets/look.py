@@ -32,7 +32,7 @@ _ROLES = {
     "muted": ("#a0a0a0", "#585858"),
     "faint": ("#6c6c6c", "#949494"),
 }
-_VERDICTS = {"known": ("✓", "good"), "new": ("◆", "notice"), "invalid": ("✗", "bad")}
+VERDICTS = {"known": ("✓", "good"), "new": ("◆", "notice"), "invalid": ("✗", "bad")}
 
 
 def ascii_only(node: DOMNode) -> bool:
@@ -68,7 +68,7 @@ def plain(text: str, style: str | Style = "") -> Text:
 
 def verdict_text(node: DOMNode, verdict: str) -> Text:
     """For example "✓ known" in green."""
-    symbol, role = _VERDICTS[verdict]
+    symbol, role = VERDICTS[verdict]
     return Text(f"{symbol} {verdict}", colour(node, role))
 
 

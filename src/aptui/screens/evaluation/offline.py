@@ -1,0 +1,137 @@
+"""Verdicts of stored takes or of a file: the list, the confusion table, and where and why a take went wrong."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from aptui.core.learning.evaluation import Confusion, confusion
+from aptui.core.learning.grammar import route_text
+from aptui.core.learning.model import Model
+from aptui.core.review import Judged
+from aptui.core.text import counted
+from aptui.screens.cameras.parts import Lines
+from aptui.screens.evaluation.spans import Span, SpanBar
+from aptui.screens.evaluation.words import badge, tally, tint
+from aptui.screens.model.parts import ModelPlot, judged_shapes, paths_of, steps
+from aptui.widgets.graph_view import GraphView
+from aptui.widgets.look import plain
+from aptui.widgets.matrix import Matrix
+from aptui.widgets.row_list import Row, RowList
+from aptui.widgets.shapes import Trails
+
+_NOTHING = "Nothing is judged yet. Press e to judge the test takes, all takes or a file."
+_MOST_NAMED = 12  # takes of one cell of the confusion table
+
+
+class OfflinePane(Vertical):
+    DEFAULT_CSS = """
+    OfflinePane #left { width: 3fr; }
+    OfflinePane ModelPlot { width: 2fr; }
+    OfflinePane GraphView { height: 18; }
+    OfflinePane .about { height: 2; padding: 0 1; }
+    OfflinePane Matrix, OfflinePane #timeline { display: none; }
+    OfflinePane.-confusion Matrix, OfflinePane.-uncut #timeline { display: block; }
+    OfflinePane.-confusion RowList, OfflinePane.-confusion GraphView, .-low OfflinePane GraphView { display: none; }
+    OfflinePane.-confusion SpanBar, OfflinePane.-confusion #timeline { display: none; }
+    """
+
+    def __init__(self) -> None:
+        super().__init__(id="offline")
+        self.verdicts = RowList(("take", "verdict", "score", "action", "route, or why not"), _NOTHING, classes="panel")
+        self.matrix = Matrix("This needs judged takes that have labels.", classes="panel")
+        self.plot, self._graph = ModelPlot(classes="panel"), GraphView(classes="panel")
+        self._about, self._segments, self._timeline = Lines("about"), SpanBar(), SpanBar(id="timeline")
+        self.model: Model | None = None
+        self.judged: Sequence[Judged] = ()
+        self.table: Confusion | None = None
+
+    def compose(self) -> ComposeResult:
+        self.verdicts.border_title, self.matrix.border_title = "Verdicts", "Confusion"
+        self.plot.border_title, self._graph.border_title = "Where", "Route"
+        yield Horizontal(Vertical(self.verdicts, self.matrix, self._graph, id="left"), self.plot)
+        yield from (self._timeline, self._about, self._segments)
+
+    @property
+    def current(self) -> Judged | None:
+        index = self.verdicts.current
+        return self.judged[index] if isinstance(index, int) else None
+
+    def show(self, title: str, model: Model | None, judged: Sequence[Judged], up: Literal["z", "-y"]) -> None:
+        self.model, self.judged = model, judged
+        results = [each.evaluation for each in judged]
+        self.set_class(any(each.whole is not None for each in judged), "-uncut")
+        self.plot.show_model(model, up)
+        self._graph.show(model and model.grammar)
+        self.verdicts.border_title = plain(title)
+        self.verdicts.border_subtitle = plain(f"{tally(results)}  / filters" if results else "")
+        self.verdicts.show([_row(index, each) for index, each in enumerate(judged)])
+        self.table = table = confusion(results)
+        if table:
+            self.matrix.show(table.counts, table.labels, table.actions, ("label", "named"), confusion=True)
+            share = table.correct / table.total
+            self.matrix.border_title = f"{table.correct:,} of {table.total:,} named as labelled ({share:.1%})"
+        else:
+            self.matrix.show(np.empty((0, 0)), [], [])
+            self.matrix.border_title = "Confusion"
+        self.explain()
+
+    def on_row_list_changed(self) -> None:
+        self.explain()
+
+    def on_matrix_selected(self) -> None:
+        self.explain()
+
+    def explain(self) -> None:
+        """Show what is under the cursor."""
+        confusing = self.has_class("-confusion")
+        if self.model and self.table and confusing:
+            self._explain_cell(self.model, self.table)
+        elif self.model and (judged := self.current) and not confusing:
+            self._explain_take(self.model, judged)
+        else:
+            for part in (self._segments, self._timeline):
+                part.show(())
+            self.plot.highlight()
+            self._graph.light()
+            self._about.show()
+
+    def _explain_take(self, model: Model, judged: Judged) -> None:
+        result, fault = judged.evaluation, judged.evaluation.fault
+        self.plot.highlight(*judged_shapes(model, judged.take, result))
+        self._graph.light(route=result.route)
+        named = f"  labelled {result.label}" * bool(result.label)
+        named += f"  {'named' if result.verdict == 'known' else 'nearest'} {result.action}" * bool(result.action)
+        self._about.show(
+            [(f"{badge(result)}  ", tint(result)), (f"Take {result.id} {result.reason}", "strong")],
+            [("nearest route " if fault else "route ", "muted"), *steps(result.route, " "), (named, "")],
+        )
+        spans = [Span(each.start, each.end, each.primitive, each.primitive) for each in result.segments]
+        self._segments.show(spans, fault and Span(fault.start, fault.end, "✗", "bad"))
+        if judged.whole is not None:
+            episodes = [_episode(each) for each in self.judged if each.whole is judged.whole]
+            self._timeline.show(episodes, _episode(judged)._replace(label="▲", colour="strong"))
+
+    def _explain_cell(self, model: Model, table: Confusion) -> None:
+        label, action = table.labels[self.matrix.cursor[0]], table.actions[self.matrix.cursor[1]]
+        takes = [
+            each.take for each in self.judged if (each.evaluation.label, each.evaluation.action) == (label, action)
+        ]
+        self.plot.highlight(Trails(paths_of(model, takes), "strong" if label == action else "bad"))
+        self._about.show(
+            [(f"{counted(len(takes), 'take')} labelled {label} and named {action}", "strong")],
+            [(", ".join(take.id for take in takes[:_MOST_NAMED]) + ", ..." * (len(takes) > _MOST_NAMED), "")],
+        )
+
+
+def _row(index: int, judged: Judged) -> Row:
+    result = judged.evaluation
+    action, last = ("-", result.reason) if result.fault else (result.action or "-", route_text(result.route))
+    return Row(index, (result.id, badge(result), f"{min(result.score, 99):.2f}", action, last), tint(result))
+
+
+def _episode(judged: Judged) -> Span:
+    result, times = judged.evaluation, judged.take.times
+    return Span(times[0], times[-1], "?" if result.fault else result.action or "", tint(result))
