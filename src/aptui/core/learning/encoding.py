@@ -105,7 +105,7 @@ class Encoding:
         )
 
     def _values(self, points: Floats, ended: bool) -> Floats:
-        """The observation at each point, from the two whole steps nearest it. With `ended`, the last step is not whole."""
+        """The observation at each point, from the two whole steps nearest it. With `ended`, the last is not whole."""
         count, dimensions = len(points), self.dimensions
         whole = count - 1 if ended and count > 2 else count
         span = min(whole - 1, 2)

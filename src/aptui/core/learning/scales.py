@@ -31,9 +31,9 @@ _OWN_HAND, _OTHER_HAND = 1.5, 7.0  # in variations, which understate a spread, b
 
 _MOST_THRESHOLD = 5.0
 """Standard deviations. Going the wrong way is six or more, and must never pass."""
-_TAIL = 1.2
+_TAIL = 0.82
 """If misfits are log-normal, going this many times as far past the ninth decile as that is past the median leaves
-out one take in 400."""
+out one take in a hundred."""
 
 
 def choose_encoding(takes: Sequence[Take], space: Space, features: Sequence[str], detail: float) -> Encoding:
