@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aptui.cli.inputs import model_from, model_path, refuse_overwriting, takes_from
-from aptui.cli.judging import ObjectOption, ToleranceOption
+from aptui.cli.judging import ObjectOption, ToleranceOption, naming
 from aptui.cli.output import JsonOption, progress_bars, show, show_json, show_table
 from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 from aptui.core.errors import AptuiError
@@ -62,8 +62,8 @@ def command(
     takes = takes_from(
         files or [model_file], "test", point=point, fps=fps, min_confidence=min_confidence, columns=columns
     )
-    takes = model.select(takes, object_name or "")
-    with progress_bars() as progress:
+    with naming(files or [model_file]), progress_bars() as progress:
+        takes = model.select(takes, object_name or "")
         episodes = [each for take in takes for each in timeline(model, take, tolerance, progress)] if continuous else []
         results = (
             [each.evaluation for each in episodes] if continuous else model.evaluate_all(takes, tolerance, progress)

@@ -1,5 +1,8 @@
 """What `learn`, `evaluate` and `routes` share."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,6 +15,15 @@ ObjectOption = Annotated[
 ToleranceOption = Annotated[
     float, typer.Option("--tolerance", metavar="FACTOR", help="Above 1 is more lenient, and below 1 stricter.")
 ]
+
+
+@contextmanager
+def naming(paths: Sequence[Path]) -> Iterator[None]:
+    """Put the files' names in front of a complaint about the takes in them, which the library knows only by id."""
+    try:
+        yield
+    except AptuiError as error:
+        raise AptuiError(f"{', '.join(map(str, paths))}: {error}") from error
 
 
 def assignment(text: str, option: str, form: str) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aptui.cli.inputs import model_path, refuse_overwriting, takes_from
-from aptui.cli.judging import ObjectOption, assignment
+from aptui.cli.judging import ObjectOption, assignment, naming
 from aptui.cli.output import JsonOption, progress_bars, say, show, show_json, show_table
 from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 from aptui.core.errors import AptuiError
@@ -90,7 +90,7 @@ def command(
     }  # fmt: skip
     settings = project.settings.learner if project else LearnerSettings()
     takes = takes_from(files, "train", point=point, fps=fps, min_confidence=min_confidence, columns=columns)
-    with progress_bars() as progress:
+    with naming(files), progress_bars() as progress:
         given = {name: value for name, value in choices.items() if value is not None}
         previous = None if fresh else _previous(target)
         model = learn(takes, settings, learner=None, previous=previous, progress=progress, **given)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aptui.cli.inputs import model_from, model_path, refuse_overwriting, takes_from
-from aptui.cli.judging import ObjectOption, ToleranceOption, assignment
+from aptui.cli.judging import ObjectOption, ToleranceOption, assignment, naming
 from aptui.cli.output import JsonOption, progress_bars, say, show, show_json, show_table
 from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 from aptui.core.text import counted
@@ -62,7 +62,7 @@ def command(
     routes, total, invalid = model.routes, model.takes, len(model.outliers)
     if files:
         takes = takes_from(files, point=point, fps=fps, min_confidence=min_confidence, columns=columns)
-        with progress_bars() as progress:
+        with naming(files), progress_bars() as progress:
             results = model.evaluate_all(model.select(takes, object_name or ""), tolerance, progress)
         routes = summarise_routes(results, model.route_names)
         total, invalid = len(results), sum(result.verdict == "invalid" for result in results)

@@ -34,8 +34,8 @@ _ROUNDS = 3
 _FOLDS = 4
 _WILD = 10
 """A jump of this many times the extent of the larger takes is no motion."""
-_SCATTERED = 0.1
-"""The share of takes with a start or end of their own, above which they look like fragments."""
+_CUT_OFF = 0.1
+"""The share of takes set aside for their start or end, above which they look like fragments."""
 
 
 def learn_default(takes: Sequence[Take], settings: LearnerSettings, progress: Progress) -> Model:
@@ -200,12 +200,13 @@ def _without_wild(takes: Sequence[Take]) -> tuple[list[Take], list[Outlier]]:
 
 
 def _has_scattered_ends(model: Model) -> bool:
-    """Whether many takes start or stop along the way of others, each in a place of its own."""
-    states, lonely = model.states, 0
-    for counts, beyond in ((states.starts, states.predecessors), (states.ends, states.successors)):
-        lonely += sum(count == 1 and bool(others) for count, others in zip(counts.tolist(), beyond, strict=True))
-    lonely += sum(outlier.kind in ("start", "end") for outlier in model.outliers)
-    return lonely > max(_SCATTERED * model.takes, 3)
+    """Whether takes start or stop along the way of others, in about as many places as they do at the tips."""
+    states = model.states
+    beyond = [states.predecessors[state] for state in np.flatnonzero(states.starts)]
+    beyond += [states.successors[state] for state in np.flatnonzero(states.ends)]
+    on_the_way = sum(map(bool, beyond))
+    cut_off = sum(outlier.kind in ("start", "end") for outlier in model.outliers)
+    return on_the_way > max(len(beyond) / 3, 3) or cut_off > _CUT_OFF * model.takes
 
 
 def _spread(indices: Ints) -> Ints:
