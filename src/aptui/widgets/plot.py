@@ -59,6 +59,8 @@ def _bounds(lines: Sequence[Floats]) -> Floats | None:
 class Plot(Picture, can_focus=True):
     """Motions from above or from the side. Ellipses and bands reach two standard deviations."""
 
+    MARGIN: ClassVar[float] = 0
+    """Room round what is shown, as a share of its size, into which a highlight may stray without the view growing."""
     DEFAULT_CSS = "Plot { width: 1fr; height: 1fr; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         *look.arrows("pan", "Look"),
@@ -104,6 +106,11 @@ class Plot(Picture, can_focus=True):
             self._on_top = shapes
             self.redraw()
 
+    def tighten(self) -> None:
+        """Give up the room that earlier highlights needed, keeping the user's zoom."""
+        self._lines = None
+        self.redraw()
+
     def action_turn(self) -> None:
         self.view = "side" if self.view == "above" else "above"
         self.action_fit()
@@ -137,6 +144,8 @@ class Plot(Picture, can_focus=True):
         if self._lines is None:
             self._lines = [flattened(shape, axes) for shape in self._shapes]
             self._extent, self._under = _bounds([line for lines in self._lines for line in lines]), None
+            if self._extent is not None:
+                self._extent += self.MARGIN * np.ptp(self._extent, axis=0).max() * np.array([[-1], [1]])
         on_top = [flattened(shape, axes) for shape in self._on_top]
         self._grow(_bounds([line for lines in on_top for line in lines]))
         if self._extent is None or grid.size.height < 2:

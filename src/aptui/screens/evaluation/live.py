@@ -1,5 +1,7 @@
 """The take in progress against the model: the lit graph, the trail, the likely action, the alarm and verdicts."""
 
+from collections.abc import Sequence
+from textwrap import wrap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +16,7 @@ from aptui.core.recording.editing import trim
 from aptui.core.review import Judged, placed, standing
 from aptui.screens.cameras.parts import Line, Lines, bar
 from aptui.screens.evaluation.words import badge, gist, tally, tint
-from aptui.screens.model.parts import ModelPlot, is_of, judged_shapes, steps
+from aptui.screens.model.parts import ModelPlot, blamed, is_of, judged_shapes, steps
 from aptui.widgets.graph_view import GraphView
 from aptui.widgets.look import VERDICTS, plain
 from aptui.widgets.preview import Preview
@@ -27,17 +29,19 @@ if TYPE_CHECKING:
     from aptui.core.session import Session
 
 _CAMERA_BYTES = 10_000  # a second: the rest of the screen needs about twice that
+_BELIEF_WIDTH = 30
 _MOST_ACTIONS = 4
 _LATEST_IN_A_LINE = 8
 
 
 class LivePane(Vertical):
+    SCOPED_CSS = False  # the rules depend on the screen's size
     DEFAULT_CSS = """
     LivePane #left { width: 1fr; }
     LivePane #right { width: 46; }
-    LivePane .large { height: 6; }
+    LivePane .large { height: 7; }
     LivePane GraphView { height: 1fr; }
-    LivePane #below { height: 10; }
+    LivePane #below { height: 9; }
     LivePane .belief { width: 34; height: 1fr; padding: 0 1; }
     LivePane RowList { width: 1fr; }
     LivePane Preview { height: 14; }
@@ -47,6 +51,8 @@ class LivePane(Vertical):
     .-narrow LivePane Preview { height: 11; }
     .-low LivePane .large, .-low LivePane #below, .-low LivePane Preview, .-narrow LivePane .belief { display: none; }
     .-low LivePane .small, .-low LivePane .brief, .-narrow LivePane .brief { display: block; }
+    LivePane.-camera Preview, .-narrow LivePane.-camera Preview { display: block; height: 1fr; }
+    LivePane.-camera ModelPlot { display: none; }
     """
 
     def __init__(self) -> None:
@@ -63,7 +69,9 @@ class LivePane(Vertical):
         self._heard: TakeFinished | None = None
         self._drawn: object = None
         self._followed: object = None
-        self._alarm_at: np.ndarray | None = None
+        self._since: float | None = None
+        self._alarm_at: float | None = None
+        self._inviting = False
 
     def compose(self) -> ComposeResult:
         self.graph.border_title, self.graph.border_subtitle = "Graph", "● now  ? may come next  + so far"
@@ -85,7 +93,7 @@ class LivePane(Vertical):
         model, pipeline = session.model, session.pipeline
         if (drawn := (model, session.up)) != self._drawn:
             self._drawn = drawn
-            self.graph.show(model and model.grammar)
+            self.graph.show(model.grammar if model else None)
             self.plot.show_model(model, session.up)
         self.hear(session)
         if self._camera.display:
@@ -116,29 +124,32 @@ class LivePane(Vertical):
         self.verdicts.show([_row(each) for each in self._finished])
         self.verdicts.border_subtitle = plain(tally(each.evaluation for each in self.judged))
 
+    def invite(self, inviting: bool) -> None:
+        """Say GO in place of the last verdict, until the next take begins."""
+        self._inviting, self._followed = inviting, None
+
     def _idle(self, word: str, advice: str, colour: str = "faint", *shapes: Shape) -> None:
         self._announce(word, colour, advice)
-        self._tell([])
         self.graph.light()
         self.plot.highlight(*shapes)
 
     def _during(self, model: Model, state: ObjectState, since: float) -> None:
+        if since != self._since:
+            self._since, self._alarm_at, self._inviting = since, None, False
+            self.plot.tighten()
         belief, trail = state.belief, placed(model, trim(state.recent, since, np.inf))
-        if not (belief and belief.alarm):
-            self._alarm_at = None
-        elif self._alarm_at is None and trail:
-            self._alarm_at = trail.positions[-1]
-        colour = "bad" if belief and belief.alarm else "strong"
-        shapes: list[Shape] = [Trails([trail.positions], colour), Marker(trail.positions[-1], colour)] if trail else []
+        shapes: list[Shape] = [Trails([trail.positions], "strong"), Marker(trail.positions[-1])] if trail else []
         if belief and belief.alarm:
+            if trail:
+                self._alarm_at = float(trail.times[-1]) if self._alarm_at is None else self._alarm_at
+                wrong = trail.positions[trail.times >= min(self._alarm_at, trail.times[-1])]
+                shapes = [shapes[0], Trails([wrong], "bad"), Marker(wrong[-1], "bad", symbol="✗")]
             self._announce("ALARM", "bad", f"It {belief.alarm}", filled=True)
-            self._tell([[("so far ", "muted"), *steps(belief.route, " ")]])
-            self.graph.light(route=belief.route, alarm=belief.primitive)
-            self.plot.highlight(*shapes, *([] if self._alarm_at is None else [Marker(self._alarm_at, "bad", "", "✗")]))
+            self.graph.light(alarm=blamed(model, belief.alarm))
+            self.plot.highlight(*shapes)
         elif belief and (primitive := model.grammar.by_id.get(belief.primitive or "")):
             likely = f"   likely {belief.action}, {belief.probability:.0%}" if belief.action else ""
-            self._announce(primitive.id, primitive.id, f"{primitive.name}{likely}")
-            self._tell(_belief_lines(belief))
+            self._announce(primitive.id, primitive.id, f"{primitive.name}{likely}", _belief_lines(belief))
             self.graph.light(primitive.id, belief.next, belief.route)
             self.plot.highlight(*shapes)
         else:
@@ -146,31 +157,35 @@ class LivePane(Vertical):
             self._idle("MOVING", wait, "muted", *shapes)
 
     def _between(self, model: Model, state: ObjectState) -> None:
-        self._alarm_at, shapes = None, list[Shape]()
+        shapes: list[Shape] = []
         here = placed(model, state.recent.select(slice(-1, None))) if state.position is not None else None
         if here and model.space == "world":
             shapes.append(Marker(here.positions[-1], "accent"))
         last = self._finished[-1] if self._finished else None
-        if last is None or (result := last.evaluation) is None or not is_of(model, result.route):
+        if self._inviting:
+            self._idle("GO!", "Each arrow adds a stretch of road. A rest ends the take.", "accent", *shapes)
+        elif last is None or (result := last.evaluation) is None or not is_of(model, result.route):
             aside = last and last.aside and f"Take {last.take.id} was not judged: {last.aside}"
             self._idle("READY", aside or "Move the object.", "muted", *shapes)
-            return
-        self._announce(result.verdict.upper(), tint(result), _caption(result))
-        self._tell([] if result.fault else [[("route  ", "muted"), *steps(result.route, " ")]])
-        self.graph.light(route=() if result.fault else result.route)
-        self.plot.highlight(*judged_shapes(model, last.take, result), *shapes)
+        else:
+            facts: list[Line] = [
+                [("route  ", "muted"), *steps(result.route, " ")],
+                [("score  ", "muted"), (f"{result.score:.2f} of at most 1", "")],
+            ]
+            self._announce(result.verdict.upper(), tint(result), _caption(result), () if result.fault else facts)
+            self.graph.light(route=() if result.fault else result.route, alarm=blamed(model, result.reason))
+            self.plot.highlight(*judged_shapes(model, last.take, result), *shapes)
 
-    def _announce(self, word: str, colour: str, caption: str, filled: bool = False) -> None:
+    def _announce(self, word: str, colour: str, caption: str, facts: Sequence[Line] = (), filled: bool = False) -> None:
+        """A large terminal has a sign with a caption and a box of facts; a small one, a sign and two lines."""
         self._large.show(word, colour, caption, filled)
         self._small.show(word, colour, "", filled)
-        self._caption = (caption, colour if colour != "faint" else "muted")
-
-    def _tell(self, lines: list[Line]) -> None:
-        self._belief.show(*lines or [[("No take to follow.", "muted")]])
+        ink = "muted" if colour == "faint" else colour
+        self._belief.show(*facts or [[(line, ink)] for line in wrap(caption, _BELIEF_WIDTH)])
         latest = [VERDICTS[each.evaluation.verdict] for each in self._finished[-_LATEST_IN_A_LINE:] if each.evaluation]
-        marks = [("latest ", "muted"), *((f"{symbol} ", colour) for symbol, colour in latest), ("  ", "")]
-        now = [piece for line in lines[:2] for piece in (*line, ("   ", ""))]
-        self._brief.show([self._caption], [*marks * bool(latest), *now])
+        marks = [("latest ", "muted"), *((f"{symbol} ", role) for symbol, role in latest), ("  ", "")]
+        now = [piece for line in facts[:2] for piece in (*line, ("   ", ""))]
+        self._brief.show([(caption, ink)], [*marks * bool(latest), *now])
 
 
 def _belief_lines(belief: "Belief") -> list[Line]:

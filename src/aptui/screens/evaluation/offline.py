@@ -15,7 +15,7 @@ from aptui.core.text import counted
 from aptui.screens.cameras.parts import Lines
 from aptui.screens.evaluation.spans import Span, SpanBar
 from aptui.screens.evaluation.words import badge, tally, tint
-from aptui.screens.model.parts import ModelPlot, judged_shapes, paths_of, steps
+from aptui.screens.model.parts import ModelPlot, blamed, judged_shapes, paths_of, steps
 from aptui.widgets.graph_view import GraphView
 from aptui.widgets.look import plain
 from aptui.widgets.matrix import Matrix
@@ -27,6 +27,7 @@ _MOST_NAMED = 12  # takes of one cell of the confusion table
 
 
 class OfflinePane(Vertical):
+    SCOPED_CSS = False  # the rules depend on the screen's size
     DEFAULT_CSS = """
     OfflinePane #left { width: 3fr; }
     OfflinePane ModelPlot { width: 2fr; }
@@ -41,7 +42,7 @@ class OfflinePane(Vertical):
     def __init__(self) -> None:
         super().__init__(id="offline")
         self.verdicts = RowList(("take", "verdict", "score", "action", "route, or why not"), _NOTHING, classes="panel")
-        self.matrix = Matrix("This needs judged takes that have labels.", classes="panel")
+        self.matrix = Matrix("This needs takes with the model's labels.", classes="panel")
         self.plot, self._graph = ModelPlot(classes="panel"), GraphView(classes="panel")
         self._about, self._segments, self._timeline = Lines("about"), SpanBar(), SpanBar(id="timeline")
         self.model: Model | None = None
@@ -64,11 +65,15 @@ class OfflinePane(Vertical):
         results = [each.evaluation for each in judged]
         self.set_class(any(each.whole is not None for each in judged), "-uncut")
         self.plot.show_model(model, up)
-        self._graph.show(model and model.grammar)
+        self._graph.show(model.grammar if model else None)
         self.verdicts.border_title = plain(title)
         self.verdicts.border_subtitle = plain(f"{tally(results)}  / filters" if results else "")
         self.verdicts.show([_row(index, each) for index, each in enumerate(judged)])
-        self.table = table = confusion(results)
+        # A take with a label that the model never learned could not have been named rightly.
+        learned = {*model.sketches, *model.route_names.values()} if model else set()
+        self.table = table = confusion([each for each in results if each.label in learned])
+        others = sum(bool(each.label) and each.label not in learned for each in results)
+        self.matrix.border_subtitle = f"without {counted(others, 'take')} of other labels" if others else ""
         if table:
             self.matrix.show(table.counts, table.labels, table.actions, ("label", "named"), confusion=True)
             share = table.correct / table.total
@@ -101,15 +106,17 @@ class OfflinePane(Vertical):
     def _explain_take(self, model: Model, judged: Judged) -> None:
         result, fault = judged.evaluation, judged.evaluation.fault
         self.plot.highlight(*judged_shapes(model, judged.take, result))
-        self._graph.light(route=result.route)
+        self.plot.tighten()
+        self._graph.light(route=() if fault else result.route, alarm=blamed(model, result.reason))
         named = f"  labelled {result.label}" * bool(result.label)
-        named += f"  {'named' if result.verdict == 'known' else 'nearest'} {result.action}" * bool(result.action)
+        named += f"  {'named' if result.verdict == 'known' else 'most like'} {result.action}" * bool(result.action)
+        route = steps(result.route, " ")
         self._about.show(
-            [(f"{badge(result)}  ", tint(result)), (f"Take {result.id} {result.reason}", "strong")],
-            [("nearest route " if fault else "route ", "muted"), *steps(result.route, " "), (named, "")],
+            [(f"{badge(result)}  ", tint(result)), (f"It {result.reason}", "strong")],
+            [(f"{result.id}{named}", ""), ("  nearest route " if fault else "  route ", "muted"), *route],
         )
         spans = [Span(each.start, each.end, each.primitive, each.primitive) for each in result.segments]
-        self._segments.show(spans, fault and Span(fault.start, fault.end, "✗", "bad"))
+        self._segments.show(spans, Span(fault.start, fault.end, "✗", "bad") if fault else None)
         if judged.whole is not None:
             episodes = [_episode(each) for each in self.judged if each.whole is judged.whole]
             self._timeline.show(episodes, _episode(judged)._replace(label="▲", colour="strong"))

@@ -50,10 +50,12 @@ class EvaluationScreen(ReplayScreen):
         Binding("o", "export", "Export", tooltip="Export the verdicts, the segments or a figure"),
         Binding("L", "learn", "Learn", show=False, priority=True, tooltip="Learn a model from the training takes"),
         Binding("v", "turn", "View from above or from the side", show=False),
+        Binding("w", "swap", "Watch the camera in place of the plot, or the plot again", show=False),
         *REPLAY_BINDINGS,
     ]
     DEFAULT_CSS = """
     EvaluationScreen Lines { text-wrap: nowrap; text-overflow: ellipsis; }
+    EvaluationScreen .panel { border-subtitle-color: $foreground 60%; }
     EvaluationScreen #top { height: 1; padding: 0 1; }
     EvaluationScreen .pages { width: 32; }
     EvaluationScreen .hint { width: 1fr; text-align: right; }
@@ -66,6 +68,7 @@ class EvaluationScreen(ReplayScreen):
         self._pages, self._hint, self._replay_bar = Lines("pages"), Lines("hint"), ReplayBar()
         self._page = 0
         self._batch: Batch | None = None
+        self._chosen = False  # until the user chooses, the likeliest takes are judged afresh at each visit
         self._judged_with: object = None
         self._keys_for: object = None
 
@@ -92,35 +95,47 @@ class EvaluationScreen(ReplayScreen):
             simulation = simulation_of(self.session)
             driving = simulation is not None and simulation.showing == "steering"
             return simulation is not None and not self._page and (driving or action == "steer")
-        if action == "export":
-            return bool(self._page)
+        if action in ("export", "swap"):
+            return bool(self._page) == (action == "export")
         return super().check_action(action, parameters)
 
     def action_steer(self, way: str) -> None:
         if simulation := simulation_of(self.session):
             if simulation.race_done < 1:
                 raise AptuiError("The disk is still being shown the training takes. You can drive in a moment.")
-            simulation.steer(way)
+            if simulation.showing == "steering":
+                simulation.steer(way)
+                return
+            if self.session.pipeline:
+                self.session.pipeline.discard()  # the automatic mover is not to blame for being interrupted
+            self.action_restart()
 
     def action_restart(self) -> None:
         if simulation := simulation_of(self.session):
             simulation.show("steering")
+            self._live.invite(True)
 
     def action_hand_back(self) -> None:
         if simulation := simulation_of(self.session):
             simulation.show("moves")
+            self._live.invite(False)
 
     def action_page(self, step: int) -> None:
         was_live = not self._page
         self._open((self._page + step) % len(_PAGES))
-        if was_live and self.session.model and (self._batch is None or self._batch.title == "Test takes"):
+        if was_live and self.session.model and not self._chosen:
             for batch, _ in stored_batches(self.session.project.takes, self._live.judged)[:1]:
                 self._judge(batch)
 
     def action_judge(self) -> None:
         self._learned()
         self._live.hear(self.session)
-        choose_batch(self, self._live.judged, self._offline.current if self._page else None, self._judge)
+
+        def chosen(batch: Batch) -> None:
+            self._chosen = True
+            self._judge(batch)
+
+        choose_batch(self, self._live.judged, self._offline.current if self._page else None, chosen)
 
     def action_tolerate(self, way: int) -> None:
         further = [each for each in _TOLERANCES[::way] if (each - self.session.tolerance) * way > 0]
@@ -135,6 +150,9 @@ class EvaluationScreen(ReplayScreen):
 
     def action_learn(self) -> None:
         self.shell.learn()
+
+    def action_swap(self) -> None:
+        self._live.toggle_class("-camera")
 
     def action_turn(self) -> None:
         (self._offline if self._page else self._live).plot.action_turn()

@@ -21,6 +21,8 @@ MOST_DRAWN = 300
 class ModelPlot(Plot):
     """The primitives where they happen, each in the colour that it has in the graph. Arrows show their direction."""
 
+    MARGIN = 0.03
+
     def show_model(
         self, model: Model | None, up: Literal["z", "-y"], takes: Sequence[Take] = (), gaussians: bool = False
     ) -> None:
@@ -57,6 +59,12 @@ def judged_shapes(model: Model, take: Take, result: Evaluation) -> list[Shape]:
 def steps(route: Iterable[str], between: str = " → ") -> Line:
     """Primitives' ids, each in its own colour."""
     return [piece for step in route for piece in ((between, "muted"), (step, step))][1:]
+
+
+def blamed(model: Model, reason: str) -> str | None:
+    """The primitive that the reason for an alarm or a fault speaks of last, if any."""
+    places = {reason.find(f"{each.id} ({each.name})"): each.id for each in model.grammar.primitives}
+    return places[max(places)] if max(places) >= 0 else None
 
 
 def is_of(model: Model, route: Route) -> bool:

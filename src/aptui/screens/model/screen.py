@@ -70,9 +70,11 @@ class ModelScreen(AppScreen):
     ModelScreen Lines { text-wrap: nowrap; text-overflow: ellipsis; padding: 0 1; }
     ModelScreen .summary, ModelScreen .pages { height: 1; }
     ModelScreen .about { height: 2; }
-    ModelScreen #left, ModelScreen ModelPlot { width: 1fr; }
+    ModelScreen .panel { border-subtitle-color: $foreground 60%; }
+    ModelScreen #left { width: 58%; }
+    ModelScreen.-low .pages { dock: top; }
     ModelScreen.-narrow #left { width: 54; }
-    ModelScreen GraphView { height: 20; }
+    ModelScreen GraphView { height: 50%; }
     ModelScreen Tables { height: 1fr; }
     ModelScreen.-low GraphView { height: 1fr; display: none; }
     ModelScreen.-low.-graph GraphView { display: block; }
@@ -97,7 +99,7 @@ class ModelScreen(AppScreen):
             yield self._summary
             with Horizontal():
                 with Vertical(id="left"):
-                    yield from (self._graph, self._tables, self._pages)
+                    yield from (self._graph, self._pages, self._tables)
                 yield self._plot
             yield self._about
 
@@ -226,17 +228,17 @@ class ModelScreen(AppScreen):
         takes, learner = self.session.project.takes.takes("train"), self.session.project.settings.learner
         before, self._model, self._takes = self._model, model, {take.id: take for take in takes}
         self.set_class(model is not None, "-learned")
-        self._graph.show(model and model.grammar)
+        self._graph.show(model.grammar if model else None)
         self._draw_plot()
         if model:
-            self._stale = getattr(model, "learned_from", "") != digest(takes, learner)
+            self._stale = getattr(model, "learned_from", "") not in ("", digest(takes, learner))
             aside = {outlier.id for outlier in model.outliers}
             self._tables.show(model, [name for name in learner.keep if name in self._takes and name not in aside])
         if model is not before:
             self._follow_table()
             self.refresh_bindings()
             if not (model and before):
-                self.set_focus(model and self._graph)
+                self.set_focus(self._graph if model else None)
 
     def _draw_plot(self) -> None:
         title, (takes, gaussians) = list(_LAYERS.items())[self._layers]

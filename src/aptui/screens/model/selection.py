@@ -11,7 +11,7 @@ from aptui.core.motion import Take
 from aptui.core.review import route_line
 from aptui.core.text import counted
 from aptui.screens.cameras.parts import Line
-from aptui.screens.model.parts import judged_shapes, paths_of, steps
+from aptui.screens.model.parts import blamed, judged_shapes, paths_of, steps
 from aptui.widgets.shapes import Gaussians, Marker, Shape, Spread, Trails
 
 if TYPE_CHECKING:
@@ -40,8 +40,8 @@ def of_primitive(model: Model, name: str) -> Selection:
     lines = [
         [(f"{name} {primitive.name}", name), (facts, "")],
         [
-            *_neighbours("After", before, "a start" * (name in grammar.starts)),
-            *_neighbours("  Before", grammar.successors(name), "an end" * (name in grammar.ends)),
+            *_neighbours("Follows", before, "a start" * (name in grammar.starts)),
+            *_neighbours("   Leads to", grammar.successors(name), "an end" * (name in grammar.ends)),
         ],
     ]
     return Selection(name, shapes=[Trails([route_line(model, (name,))], "strong")], lines=lines)
@@ -60,7 +60,7 @@ def of_route(model: Model, summary: RouteSummary, takes: Mapping[str, Take]) -> 
 def of_outlier(model: Model, outlier: Outlier, take: Take | None) -> Selection:
     shapes = judged_shapes(model, take, model.evaluate(take)) if take and paths_of(model, [take]) else []
     lines = [[(f"Take {outlier.id} ", "bad"), (outlier.reason, "")], [("Space keeps it, and learns again.", "muted")]]
-    return Selection(shapes=shapes, lines=lines)
+    return Selection(blamed(model, outlier.reason), shapes=shapes, lines=lines)
 
 
 def of_kept(model: Model, take: Take) -> Selection:
@@ -95,7 +95,10 @@ def of_plan(model: Model, plan: "Plan") -> Selection:
 def of_motion(model: Model, motion: "Motion") -> Selection:
     take = motion.take
     few = slice(None, None, len(take) // _MOST_SPREADS + 1)
-    shapes = [Spread(take.positions[few], motion.spreads[few], "accent"), Trails([take.positions], "strong")]
+    shapes: list[Shape] = [
+        Spread(take.positions[few], motion.spreads[few], "accent"),
+        Trails([take.positions], "strong"),
+    ]
     lines = [
         [(f"Motion {take.label}  ", "strong"), *steps(motion.route)],
         [(f"{take.duration:.1f} s, within a band of two standard deviations.", ""), ("  o saves it.", "muted")],
@@ -105,7 +108,7 @@ def of_motion(model: Model, motion: "Motion") -> Selection:
 
 def owner(model: Model, state: int) -> str:
     """The id of a state's primitive."""
-    return model.grammar.primitives[model.membership.primitive[state]].id
+    return model.grammar.primitives[int(model.membership.primitive[state])].id
 
 
 def _way(model: Model, route: Route, *shapes: Shape) -> list[Shape]:
