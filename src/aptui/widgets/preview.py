@@ -100,6 +100,7 @@ class Preview(Widget):
         self._spots: tuple[Spot, ...] = ()
         self._coverage: Ints | None = None
         self._pixels: thumbnail.Pixels | None = None
+        self._earlier: thumbnail.Pixels | None = None
         self._fit: _Fit | None = None
         self._tiles = Tiles(self, bytes_a_second)
         self._timer: Timer | None = None
@@ -213,7 +214,7 @@ class Preview(Widget):
             pixels = thumbnail.shrink_frame(picture, part, size)
         else:
             pixels = thumbnail.shrink_mask(picture, part, size)
-        self._pixels = thumbnail.quantise(pixels, self._pixels)
+        self._pixels, self._earlier = thumbnail.quantise(pixels, self._pixels, self._earlier), self._pixels
         dark = self.app.current_theme.dark or not isinstance(picture, Frame)
         thumbnail.paint(grid, fit.cells.x, fit.cells.y, self._pixels, manner, dark)
         if self._coverage is not None and not self.magnified:

@@ -65,11 +65,15 @@ def shrink_mask(mask: Image, part: Box, size: Size) -> Pixels:
     return pixels
 
 
-def quantise(pixels: Pixels, before: Pixels | None) -> Pixels:
+def quantise(pixels: Pixels, before: Pixels | None, earlier: Pixels | None) -> Pixels:
+    """`before` and `earlier` are the last two results. A pixel that has just changed follows the picture exactly, so
+    that what passes over it leaves no stain."""
     rounded = np.round(pixels / STEPS) * STEPS
     if before is None or before.shape != pixels.shape:
         return rounded
     moved = (np.abs(pixels - before) > HYSTERESIS * STEPS).any(axis=2, keepdims=True)
+    if earlier is not None and earlier.shape == pixels.shape:
+        moved |= (before != earlier).any(axis=2, keepdims=True)
     return np.where(moved, rounded, before)
 
 

@@ -27,21 +27,20 @@ class SourceList:
     @property
     def names(self) -> list[str]:
         """Also of sources that cannot be opened. A URL's password is left out."""
-        from aptui.core.capture.streams import without_secrets
-
         if pipeline := self._session.pipeline:
             return [feed.source.name for feed in pipeline.feeds]
-        return [
-            source.name or (without_secrets(source.location) if source.is_stream else Path(source.location).name)
-            for source in self._sources
-        ]
+        return [source.name or short_location(source.location) for source in self._sources]
 
     def add(self, location: str, progress: Progress = silent) -> None:
         """Add a camera, stream, video or image folder. One that cannot be opened changes nothing."""
+        from aptui.core.capture.devices import stable_location
+
         project = self._session.project
         if is_project(location):
             raise AptuiError(f"{location} is a project. Open it as one, or add the videos in it.")
-        source = project.stored_location(SourceSettings(location=location))
+        source = project.stored_location(SourceSettings(location=stable_location(location)))
+        if source.live and not SourceSettings(location=location).live:  # a folder called 0, inside the project
+            source = changed(source, location=f"./{source.location}")
         with self._turn:
             self._check_new(source)
             with closing(project.open_source(source)) as opened:
@@ -88,6 +87,11 @@ class SourceList:
         views = [settings.view(place) for place in places]
         objects = [in_cameras(thing, places) for thing in settings.objects]
         self._session.update(description, sources=sources, views=_trimmed(views), objects=objects)
+
+
+def short_location(location: str) -> str:
+    """The last part of a path or URL, without a password or query."""
+    return Path(location.rpartition("@")[2].partition("?")[0] if "://" in location else location).name
 
 
 def change_view(session: Session, camera: int, **fields: Any) -> None:

@@ -34,8 +34,7 @@ class Calibrating(Procedure):
     def start(self) -> None:
         if simulation := simulation_of(self.session):
             simulation.show("waved board")
-        if self.session.replay:
-            self.session.replay.paused = True
+        self.pause_replay()
         self.run(self._calibrate, lambda result: self.screen.begin(LayingBoard(self.screen, self._watch.board, result)))
 
     def lines(self) -> list[Line]:
@@ -87,6 +86,7 @@ class LayingBoard(Procedure):
     def start(self) -> None:
         if simulation := simulation_of(self.session):
             simulation.show("laid board")
+        self.pause_replay()
         self.run(self._locate, lambda rig: self.screen.finish_with(rig, "setting the table"))
 
     def lines(self) -> list[Line]:
@@ -105,9 +105,9 @@ class LayingBoard(Procedure):
         self._watch.finish()
 
     def draw(self, panel: CameraPanel) -> bool:
-        if sight := self._watch.sights.get(panel.camera):
-            panel.preview.show(sight.frame, _crosses(sight))
-        return sight is not None
+        look, sight = self.pipeline.feeds[panel.camera].latest, self._watch.sights.get(panel.camera)
+        panel.preview.show(look and look.frame, _crosses(sight) if sight else ())
+        return True
 
     def figures(self, camera: int) -> Line:
         error = f"error {self._calibration.cameras[camera].rms_px:.2f} px  " if self._calibration else ""

@@ -71,8 +71,7 @@ class MarkingGround(Procedure):
         self._rows: list[Floats] = []  # a pixel, and its place on the ground
 
     def start(self) -> None:
-        if self.session.replay:
-            self.session.replay.paused = True
+        self.pause_replay()
         width, height = self.pipeline.feeds[0].source.size
         self._preview.set_box(Box(width // 2, height // 2, _POINTER, _POINTER), magnified=False)
         self._preview.focus()
@@ -80,6 +79,7 @@ class MarkingGround(Procedure):
     def close(self) -> None:
         super().close()
         self._preview.set_box(None)
+        self.screen.panels[0].focus()
 
     def lines(self) -> list[Line]:
         return [

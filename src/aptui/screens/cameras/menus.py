@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Literal
 
 from aptui.core.capture.devices import CameraDevice
 from aptui.core.capture.settings import SourceSettings
-from aptui.core.capture.streams import without_secrets
 from aptui.core.errors import AptuiError
 from aptui.core.formats.rigs import read_rig, write_rig
 from aptui.core.geometry.board import Board
@@ -16,10 +15,12 @@ from aptui.core.geometry.board_page import PAPERS, write_board
 from aptui.core.geometry.matching import camera_for, choose_cameras
 from aptui.core.geometry.rig import Rig
 from aptui.core.setup.boards import board_text, read_board
+from aptui.core.setup.sources import short_location
 from aptui.core.setup.tap import running
 from aptui.screens.cameras.calibrating import Calibrating, LayingBoard
 from aptui.screens.cameras.demo import simulation_of
 from aptui.screens.cameras.marking import MarkingGround, MarkingPoints
+from aptui.screens.cameras.rig_dialog import RigDialog
 from aptui.screens.files import ask_input, ask_output
 
 if TYPE_CHECKING:
@@ -30,8 +31,10 @@ _Option = tuple[str, Callable[[], object]]
 
 def offer_sources(screen: "CamerasScreen", cameras: Sequence[CameraDevice]) -> None:
     def add(location: object) -> None:
-        name = Path(without_secrets(str(location))).name
-        screen.shell.start_job(f"Opening {name}", partial(screen.sources.add, str(location)))
+        screen.shell.start_job(f"Opening {short_location(str(location))}", partial(screen.sources.add, str(location)))
+
+    def add_path(path: Path) -> None:
+        add(path.absolute())  # so that a folder called 0 is not taken for a camera
 
     def add_address(text: str) -> None:
         if not text or not SourceSettings(location=text).live:
@@ -46,7 +49,7 @@ def offer_sources(screen: "CamerasScreen", cameras: Sequence[CameraDevice]) -> N
     ]
     hint = "Such as rtsp://HOST/stream, http://HOST:8080/video, or a camera's number."
     options += [
-        ("A video file or a folder of images", lambda: ask_input(screen.shell, "Video or folder", add)),
+        ("A video file or a folder of images", lambda: ask_input(screen.shell, "Video or folder", add_path)),
         ("A stream's URL", lambda: screen.ask("The stream's URL", add_address, hint=hint)),
     ]
     _offer(screen, "Add a source" if cameras else "Add a source (no camera is plugged in)", options)
@@ -66,6 +69,7 @@ def offer_rigs(screen: "CamerasScreen") -> None:
     ]
     if rig:
         options += [
+            ("Show the rig's lenses and places", lambda: shell.push_screen(RigDialog(rig))),
             ("Save the rig to a file", lambda: _save_rig(screen, rig)),
             ("Forget the rig", lambda: screen.finish_with(None, "forgetting the rig")),
         ]

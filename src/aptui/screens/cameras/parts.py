@@ -21,7 +21,7 @@ Line = Sequence[tuple[str, str]]
 PICTURE_BYTES = 2 * BYTES_A_SECOND
 """What all the pictures of a screen may send each second."""
 
-_DERIVED_INTERVAL = 0.12  # seconds between pictures that have to be worked out
+_DERIVED_INTERVAL = 0.1  # seconds between pictures that have to be worked out
 _WORKER = ThreadPoolExecutor(1, "pictures")
 
 
@@ -74,7 +74,7 @@ class LiveSettings(SettingsDialog):
         self.set_class(on_left, "-left")
 
     def on_mount(self) -> None:
-        self.set_interval(0.2, self._poll)
+        self.set_interval(0.125, self._poll)
 
 
 def spots_at(places: Places) -> list[Spot]:

@@ -29,6 +29,10 @@ class Procedure:
     def start(self) -> None:
         """Called once the screen has been given over to it."""
 
+    def pause_replay(self) -> None:
+        if self.session.replay:
+            self.session.replay.paused = True
+
     def lines(self) -> list[Line]:
         raise NotImplementedError
 

@@ -1,7 +1,6 @@
 """Screen 1: sources, previews, calibration and replay."""
 
 import math
-from contextlib import suppress
 from time import monotonic
 from typing import TYPE_CHECKING, ClassVar
 
@@ -19,7 +18,6 @@ from aptui.screens.cameras.parts import PICTURE_BYTES, Lines, LiveSettings
 from aptui.screens.cameras.procedure import Procedure
 from aptui.screens.cameras.replay import REPLAY_BINDINGS, ReplayBar, ReplayScreen
 from aptui.screens.cameras.settings import camera_settings
-from aptui.widgets.look import arrows
 from aptui.widgets.preview import Preview
 
 if TYPE_CHECKING:
@@ -49,7 +47,8 @@ class CamerasScreen(ReplayScreen):
         Binding("d,delete", "remove", "Remove this source", show=False),
         Binding("w", "swap", "Swap this source with the next", show=False),
         Binding("r", "reconnect", "Connect to the sources again", show=False),
-        *arrows("select", "Select the camera to the"),
+        Binding("left,h,up,k", "select(-1)", "Select the previous source", show=False),
+        Binding("right,l,down,j", "select(1)", "Select the next source", show=False),
         *REPLAY_BINDINGS,
     ]
     DEFAULT_CSS = """
@@ -76,10 +75,10 @@ class CamerasScreen(ReplayScreen):
         yield from (self._grid, self._welcome, self._replay_bar, self._guide)
 
     def poll(self) -> None:
-        session, procedure = self.session, self.procedure
-        pipeline = session.pipeline
+        session, pipeline = self.session, self.session.pipeline
         if pipeline or session.problem or not session.has_sources or self._names is None:  # not while reconnecting
             self._arrange([feed.source.name for feed in pipeline.feeds] if pipeline else self.sources.names)
+        procedure = self.procedure
         for panel in self.panels:
             if not (procedure and procedure.draw(panel)):
                 panel.show_picture(pipeline, session.project.settings.view(panel.camera))
@@ -173,9 +172,9 @@ class CamerasScreen(ReplayScreen):
         if simulation := simulation_of(self.session):
             self.app.push_screen(LiveSettings("Disturb the demo", lambda: fault_settings(simulation), self._poll))
 
-    def action_select(self, dx: int, dy: int) -> None:
+    def action_select(self, step: int) -> None:
         if self.panels:
-            self.panels[(self._selected + dx + dy * _columns(len(self.panels))) % len(self.panels)].focus()
+            self.panels[(self._selected + step) % len(self.panels)].focus()
 
     def action_accept(self) -> None:
         if self.procedure:
@@ -187,6 +186,9 @@ class CamerasScreen(ReplayScreen):
 
     def action_abandon(self) -> None:
         self.begin(None)
+        rig = self.session.project.rig
+        if rig and not rig.world and self.session.project.takes.entries():
+            self.shell.say("Until t sets the table, new takes may not match the earlier ones.", "warning")
 
     def on_preview_box_chosen(self, _: Preview.BoxChosen) -> None:
         with self.shell.explaining():
@@ -207,18 +209,16 @@ class CamerasScreen(ReplayScreen):
         if names == self._names:
             return
         self._names = names
+        if self.procedure:
+            self.begin(None)
         self.panels = [CameraPanel(camera, name, PICTURE_BYTES / len(names)) for camera, name in enumerate(names)]
         self._grid.remove_children()
-        self._grid.styles.grid_size_columns = _columns(len(names))
+        self._grid.styles.grid_size_columns = max(1, math.ceil(math.sqrt(len(names))))
         self._grid.mount_all(self.panels)
         self._grid.display, self._welcome.display = bool(names), not self.session.has_sources
         self._welcome.show(*WELCOME)
-        with suppress(AptuiError):
+        if names:
             self.panels[self._camera()].focus()
-
-
-def _columns(cameras: int) -> int:
-    return max(1, math.ceil(math.sqrt(cameras)))
 
 
 def _cameras() -> list["CameraDevice"]:

@@ -12,7 +12,7 @@ from aptui.widgets.look import plain
 from aptui.widgets.preview import Preview
 
 if TYPE_CHECKING:
-    from aptui.core.live.feed import Feed
+    from aptui.core.live.feed import Feed, Look
     from aptui.core.vision.objects import ColouredObject
 
 _MASK_SHARE = 0.25  # of the bytes: a mask has few colours
@@ -27,7 +27,7 @@ class Pair(Container):
         self.picture = Preview("No picture", (1 - _MASK_SHARE) * bytes_a_second, classes="picture")
         self.mask = Preview("No mask", _MASK_SHARE * bytes_a_second, classes="mask")
         self.border_title, self.border_subtitle = plain(name), "white has the object's colour"
-        self._masks = Offstage[Image | None]()
+        self._masks = Offstage[tuple["Look | None", Image | None]]()
 
     def compose(self) -> ComposeResult:
         yield self.picture
@@ -35,9 +35,8 @@ class Pair(Container):
 
     def follow(self, feed: "Feed | None", thing: "ColouredObject | None") -> None:
         """Show the latest picture with every object marked, and one object's mask."""
-        look = feed.latest if feed else None
+        look, mask = feed.latest if feed else None, None
+        if feed and thing:  # the picture waits for its mask, so that the two agree
+            look, mask = self._masks.latest((look, thing), lambda: (feed.latest, feed.mask(thing.name))) or (look, None)
         self.picture.show(look and look.frame, spots_at(places_in(look)) if look else ())
-        if feed and thing:
-            self.mask.show(self._masks.latest((look, thing), lambda: feed.mask(thing.name)))
-        else:
-            self.mask.show(None)
+        self.mask.show(mask)

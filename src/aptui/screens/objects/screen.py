@@ -213,6 +213,8 @@ class ObjectsScreen(ReplayScreen):
     def _list_objects(self) -> None:
         things = self.session.project.settings.objects
         if things is not self._listed:
+            if self._listed is not None and (replay := self.session.replay) and (replay.paused or replay.ended):
+                replay.seek(replay.index)  # no new frame would come to show the change
             self._listed = things
             self._list.show([Row(thing.name, (thing.name, colour_of(thing.appearances)[0])) for thing in things])
             self.refresh_bindings()
