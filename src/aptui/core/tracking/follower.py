@@ -47,6 +47,11 @@ class Candidate(NamedTuple):
 _COST = attrgetter("cost")
 
 
+def _paleness(blob: Blob) -> float:
+    """0 for a blob of the object's full colour, rising to 2 for one that barely passes."""
+    return 6 * max(0.0, 0.83 - blob.strength)
+
+
 class Follower:
     """Each frame calls `candidates`, then `measure` on the one chosen, then `conclude`."""
 
@@ -272,6 +277,8 @@ class Follower:
             staying = off_course + 2.5 * min(change, 2.5)
             if blob.area < _PIECE * self.shape.area:  # means little where the picture has stray pixels of the colour
                 staying += math.log1p(self._look_alikes.stray_area / blob.area)
+            elif not self.found:  # after a loss the gate is wide, so the colour must speak for the blob
+                staying += 3 * _paleness(blob)
             if staying < _CONVINCING:
                 return staying, False
             twins = self._loose_area - 0.5 * self.shape.area
@@ -290,7 +297,7 @@ class Follower:
         size = abs(math.log(blob.area / self._sampled_area))
         if lately:
             size = min(size, abs(math.log(blob.area / self.shape.area)) + 0.3)
-        return size + 4 * max(0.0, 0.85 - blob.strength) + 2 * max(0.0, 0.85 - blob.solidity)
+        return size + _paleness(blob) + 2 * max(0.0, 0.85 - blob.solidity)
 
     def _allowed(self, blob: Blob) -> bool:
         if not self._appearance.limits:
