@@ -80,7 +80,8 @@ def command(
     takes, way = [motion.with_spread() for motion in motions], motions[0].route
     if output:
         write_takes(takes, output)
-    say(f"Generated {counted(len(takes), 'motion')} of {takes[0].duration:.2f} s along {route_text(way)}.")
+    usual = sum(take.duration for take in takes) / len(takes)
+    say(f"Generated {counted(len(takes), 'motion')} of about {usual:.1f} s along {route_text(way)}.")
     if not (learned.partial or learned.grammar.allows(way)):
         say("The route lacks a legal start or end, so this is only part of a take.")
     if as_json:

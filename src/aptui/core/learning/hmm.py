@@ -159,7 +159,7 @@ def baum_welch(
     hmm: HMM,
     sequences: Sequence[Floats],
     *,
-    iterations: int = 20,
+    iterations: int = 100,
     tolerance: float = 1e-4,
     prior_samples: float = 1.0,
     progress: Progress = silent,

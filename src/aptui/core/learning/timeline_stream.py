@@ -32,6 +32,11 @@ class TimelineStream:
         self._count = 0
         self._start_over()
 
+    def _start_over(self) -> None:
+        self._intake = Intake(self.model)
+        self._samples: list[Sample] = []
+        self._next_look = self._last_cut = -np.inf
+
     def update(self, time: float, position: ArrayLike, extras: Mapping[str, float] | None = None) -> list[Episode]:
         """Take in a sample, as `Recogniser.update` does, and return the episodes that it settles, usually none.
 
@@ -67,12 +72,6 @@ class TimelineStream:
         episodes = self._settle(self._episodes(self._intake.as_take(self._samples)))
         self._start_over()
         return episodes
-
-    def _start_over(self) -> None:
-        self._intake = Intake(self.model)
-        self._samples: list[Sample] = []
-        self._next_look: float = -np.inf
-        self._last_cut: float = -np.inf
 
     def _episodes(self, track: Take) -> list[Episode]:
         return timeline(self._in_frame, track, self._tolerance)
