@@ -23,7 +23,8 @@ def takes(tmp_path):
 
 @pytest.fixture
 def model(run, takes):
-    assert run("learn", takes, "-o", path := takes.with_name("model.json")).code == 0
+    path = takes.with_name("model.json")
+    assert run("learn", takes, "-o", path).code == 0
     return path
 
 
@@ -77,6 +78,16 @@ def test_names_given_to_routes_and_primitives_outlast_learning(run, takes, model
     assert run("evaluate", model, takes, "--json").json["results"][1]["action"] == "turn [left]"
     run("learn", takes, "-o", model, "--fresh")
     assert "approach" not in run("routes", model).out
+
+
+def test_a_newer_model_is_not_replaced_unless_asked_but_a_damaged_one_is(run, takes, model):
+    model.write_text(newer := model.read_text().replace('"format": 1', '"format": 2'))
+    assert "--fresh" in run("learn", takes, "-o", model).err
+    assert model.read_text() == newer
+    assert run("learn", takes, "-o", model, "--fresh").code == 0
+    model.write_text(model.read_text()[:500])
+    assert "could not be read" in run("learn", takes, "-o", model).err
+    assert run("routes", model).code == 0
 
 
 def test_a_project_supplies_the_takes_the_settings_and_the_model(run, tmp_path):

@@ -1,6 +1,5 @@
 """`aptui learn`: takes in, a model out."""
 
-from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -89,10 +88,10 @@ def command(
         "parameters": parameters and dict(assignment(text, "--set", "NAME=NUMBER") for text in parameters),
     }  # fmt: skip
     settings = project.settings.learner if project else LearnerSettings()
+    previous = None if fresh else _previous(target)
     takes = takes_from(files, "train", point=point, fps=fps, min_confidence=min_confidence, columns=columns)
     with naming(files), progress_bars() as progress:
         given = {name: value for name, value in choices.items() if value is not None}
-        previous = None if fresh else _previous(target)
         model = learn(takes, settings, learner=None, previous=previous, progress=progress, **given)
     model.save(target)
     _report(model, as_json)
@@ -101,10 +100,15 @@ def command(
 
 def _previous(path: Path) -> "Model | None":
     from aptui.core.learning.model import Model
+    from aptui.core.learning.model_file import NewerModel
 
-    with suppress(AptuiError):
-        return Model.load(path)
-    return None
+    try:
+        return Model.load(path) if path.exists() else None
+    except NewerModel as error:
+        raise AptuiError(f"{error} To replace it all the same, add --fresh.") from error
+    except AptuiError:
+        say(f"Warning: {path} could not be read as a model, so no names are kept from it.")
+        return None
 
 
 def _report(model: "Model", as_json: bool) -> None:

@@ -126,8 +126,9 @@ def _off_the_path(model: Model, seen: Observations, repair: Ints, start: int, st
     left = repair[start - 1]
     if stop == len(seen) and states.ends[left] and not states.successors[left]:
         return "end", start, stop - 1, f"goes on past the end of {_name(model, left)} {when}"
-    # Going straight on at a fork grazes one of its branches, so name the place a little earlier.
-    left = next(state for state in repair[max(start - STRETCH, 0) : start] if state != NOVEL)
+    # Going straight on at a fork grazes one of its branches, which is not the place to name.
+    passed = repair[:start][repair[:start] != NOVEL]
+    left = next((state for state in passed[: -4 * STRETCH : -1] if model.membership.rank[state] >= STRETCH), left)
     return "path", start, stop - 1, f"leaves the path in {_name(model, left)} {when}"
 
 

@@ -9,13 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from aptui.core.cleaning import name_takes, usable_takes
 from aptui.core.errors import AptuiError
+from aptui.core.learning.digest import digest
 from aptui.core.learning.encoding import Space
 from aptui.core.learning.generation_sketches import sketch_actions
 from aptui.core.learning.identity import inherit_names
 from aptui.core.learning.model import Model
 from aptui.core.learning.naming import Namer
 from aptui.core.learning.selection import relative_take, takes_of_object
-from aptui.core.motion import Take
+from aptui.core.motion import DERIVED_COLUMNS, Take
 from aptui.core.progress import Progress, silent
 
 METHODS = {"default": "aptui.core.learning.default:learn_default", "thesis": "aptui.core.learning.thesis:learn_thesis"}
@@ -69,10 +70,12 @@ def learn(
     """
     settings = _chosen(settings or LearnerSettings(), choices)
     learner = learner or find_learner(settings.method)
-    usable = usable_takes(takes_of_object(list(takes), settings.object, settings.relative_to))
+    takes = list(takes)
+    usable = usable_takes(takes_of_object(takes, settings.object, settings.relative_to))
     _check(usable, settings)
     if settings.relative_to:
         usable = [relative_take(take, settings.relative_to) for take in usable]
+    usable = [_without_derived(take, settings.features) for take in usable]
     usable.sort(key=lambda take: (len(take), take.duration, take.id, take.label, take.positions[0].tolist()))
     model = learner(usable, settings, progress)
     if not isinstance(model, Model):
@@ -86,6 +89,7 @@ def learn(
         object=max(take.object for take in usable),
         relative_to=settings.relative_to,
         method=settings.method,
+        learned_from=digest(takes, settings),
     )
     return inherit_names(model, previous) if previous else model
 
@@ -110,6 +114,12 @@ def _chosen(settings: LearnerSettings, choices: dict[str, Any]) -> LearnerSettin
     except ValidationError as error:
         first = error.errors()[0]
         raise AptuiError(f"Cannot learn with {first['loc'][0]} = {first['input']!r}. {first['msg']}.") from error
+
+
+def _without_derived(take: Take, features: Sequence[str]) -> Take:
+    """The tracker's own columns describe the measurement, so they are not part of the motion unless asked for."""
+    own = {name: column for name, column in take.extras.items() if name in features or name not in DERIVED_COLUMNS}
+    return take if len(own) == len(take.extras) else replace(take, extras=own)
 
 
 def _check(takes: Sequence[Take], settings: LearnerSettings) -> None:

@@ -37,7 +37,7 @@ class Model:
     `threshold` is the misfit, in standard deviations over a short stretch, above which a take is invalid. `routes`
     are those that the training takes followed, the most frequent first, and `outliers` the takes set aside, the worst
     first. `renamed` holds the ids of the primitives that the user named. `takes` counts the training takes, and
-    `sketches` holds the mean motion of each action.
+    `learned_from` is their `digest`. `sketches` holds the mean motion of each action.
     """
 
     encoding: Encoding
@@ -55,6 +55,7 @@ class Model:
     method: str = ""
     takes: int = 0
     renamed: tuple[str, ...] = ()
+    learned_from: str = ""
     sketches: Mapping[str, Sketch] = field(default_factory=dict)
 
     @property

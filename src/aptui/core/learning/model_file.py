@@ -20,6 +20,12 @@ from aptui.core.learning.states import StateGraph, StateProfile
 from aptui.core.motion import Take
 
 KIND, FORMAT = "aptui model", 1
+LARGEST = 500_000_000
+"""Bytes: ten times a model with the most states."""
+
+
+class NewerModel(AptuiError):
+    """The file is sound, but was written by a later aptui."""
 
 
 class _Grammar(BaseModel):
@@ -36,6 +42,7 @@ class _Plain(BaseModel):
 
     method: str
     takes: int
+    learned_from: str
     unit: str
     object: str
     relative_to: str
@@ -70,7 +77,7 @@ def write_model(model: Model, path: AnyPath) -> None:
 
 
 def read_model(path: AnyPath) -> Model:
-    text = read_text(path)
+    text = read_text(path, LARGEST)
     try:
         stored = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -80,7 +87,7 @@ def read_model(path: AnyPath) -> Model:
     if not isinstance(stored, dict) or stored.get("kind") != KIND:
         raise AptuiError(f"{path} is not an aptui model. Give the JSON file that `aptui learn` wrote.")
     if isinstance(version := stored.get("format"), int) and version > FORMAT:
-        raise AptuiError(f"The model {path} has format {version}, but this aptui reads only {FORMAT}. Upgrade aptui.")
+        raise NewerModel(f"The model {path} has format {version}, but this aptui reads only {FORMAT}. Upgrade aptui.")
     try:
         return _checked(_from_json(stored))
     except ValidationError as error:
