@@ -26,7 +26,10 @@ class AppScreen(Screen[None]):
     VERTICAL_BREAKPOINTS = [(0, "-low"), (32, "-tall")]  # noqa: RUF012
     DEFAULT_CSS = """
     AppScreen #body { height: 1fr; }
-    AppScreen .panel { border: round $foreground 30%; border-title-color: $foreground 70%; background: $background; }
+    AppScreen .panel {
+        border: round $foreground 30%; background: $background;
+        border-title-color: $foreground 70%; border-subtitle-color: $foreground 60%;
+    }
     AppScreen .panel:focus-within, AppScreen .panel:focus {
         border: round $primary; border-title-color: $foreground; border-title-style: bold;
     }

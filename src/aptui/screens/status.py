@@ -92,5 +92,7 @@ class StatusLine(Static):
         if session.advice:
             return session.advice, "strong"
         screen, text = _NEXT_STEPS[session.next_step]
+        if session.next_step == "evaluate" and hasattr(session, "simulation"):
+            text = "steer with the arrow keys"
         here = TITLES[int(screen) - 1].lower() == self.app.current_mode
         return f"Next: {text}" if here else f"Next: {screen}, then {text}", "strong"

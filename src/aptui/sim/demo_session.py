@@ -62,9 +62,7 @@ class DemoSession(SimulatedSession):
 
     @property
     def advice(self) -> str:
-        if not self.trained:
-            return f"Racing through the training takes: {self.simulation.race_done:.0%}"
-        return "Next: 5 for live verdicts, and to steer" if self.model and self.simulation.showing == "moves" else ""
+        return "" if self.trained else f"Racing through the training takes: {self.simulation.race_done:.0%}"
 
     def hear(self, event: Event) -> None:
         super().hear(event)
