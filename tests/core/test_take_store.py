@@ -10,8 +10,8 @@ from aptui.core.recording.editing import split
 from aptui.core.take_store import INTERRUPTED, TakeStore
 
 
-def line(name="a", label=""):
-    times = 1.7e9 + np.arange(10) / 30
+def line(name="a", label="", start=0):
+    times = 1.7e9 + start + np.arange(10) / 30
     return Take(name, times, np.column_stack([times, -times]), label, "cap", "day 1", "mm", {"tilt": np.arange(10.0)})
 
 
@@ -63,8 +63,8 @@ def test_every_edit_is_undone_in_turn_even_after_reopening(store):
 def test_progress_is_hidden_until_recovered_and_gives_way_to_the_finished_take(store):
     store.keep_progress(line(""))
     store.add_recorded(line())
-    store.keep_progress(line("").select(slice(3)))
-    store.keep_progress(line("").select(slice(4)))
+    store.keep_progress(line("", start=5).select(slice(3)))
+    store.keep_progress(line("", start=5).select(slice(4)))
     assert summary(store) == [("1", "", "train", 10)]
     assert store.recover() == 1
     assert summary(store)[1:] == [("2", "", "aside", 4)]

@@ -14,7 +14,7 @@ from aptui.core.errors import AptuiError
 from aptui.core.text import counted
 
 if TYPE_CHECKING:
-    from aptui.core.motion import Take, Track
+    from aptui.core.motion import Track
     from aptui.core.project import Project
     from aptui.core.recording.recorder import Recording
 
@@ -69,7 +69,10 @@ def command(
     project = Project.open(source) if is_project(source) else None
     if not (output or project):
         raise AptuiError("Say where to write the takes, as in: -o takes.csv")
-    refuse_overwriting(output, [project.tracks_path if project else source])
+    for written in (output, _beside(output)) if output else ():
+        refuse_overwriting(written, [project.tracks_path if project else source])
+    if project and not output:
+        project.takes.entries()  # a damaged store is refused before the recordings are tracked
     given = {"cut_at": cut_at, "pause": pause, "start": start, "stop": stop, "shortest": shortest, "longest": longest}
     given |= {"wait": wait, "keep_returns": keep_returns or None}
     chosen = {name: value for name, value in given.items() if value is not None}
@@ -105,11 +108,15 @@ def _tracks_of(project: "Project") -> "list[Track]":
         return track(project.sources, settings.objects, project.rig, progress, views=settings.views).tracks
 
 
+def _beside(output: Path) -> Path:
+    return output.parent / f"{output.stem}-set-aside{output.suffix}"
+
+
 def _write(recording: "Recording", output: Path) -> tuple[Path, str]:
     """Returns where the takes are, and where those set aside are."""
     from aptui.core.formats.takes import write_takes
 
-    beside = output.with_stem(f"{output.stem}-set-aside")
+    beside = _beside(output)
     if recording.set_aside:
         write_takes([take for take, _ in recording.set_aside], beside)
     write_takes(recording.takes, output)
@@ -119,15 +126,10 @@ def _write(recording: "Recording", output: Path) -> tuple[Path, str]:
 def _store(recording: "Recording", folder: Path) -> tuple[Path, str]:
     from aptui.core.project import Project
 
-    def identity(take: "Take") -> tuple[str, str, float]:
-        return take.origin, take.object, round(float(take.times[len(take) // 2]), 3)
-
-    with Project.open(folder).writing() as project:
-        stored = {identity(entry.take) for entry in project.takes.entries()}
+    with Project.open(folder).writing() as project, project.takes.transaction():
         for take, aside in [*((take, "") for take in recording.takes), *recording.set_aside]:
-            if identity(take) not in stored:
-                labelled = replace(take, label=take.label or project.settings.label)
-                project.takes.add_recorded(labelled, "aside" if aside else "train", aside)
+            labelled = replace(take, label=take.label or project.settings.label)
+            project.takes.add_recorded(labelled, "aside" if aside else "train", aside)
     return folder, f"Bring any back with 'aptui takes {folder} ID --use train'."
 
 

@@ -37,18 +37,22 @@ def command(
     chosen, editing = [keys[name] for name in ids or ()], use is not None or label is not None
     if editing and not chosen:
         raise AptuiError("Say which takes to change, by their ids.")
+    if editing and undo:
+        raise AptuiError("Either change takes or undo a change, not both at once.")
     if editing or undo:
-        with project.writing():
-            if undo:
-                say(f"Undid: {project.takes.undo() or 'nothing'}.")
+        with project.writing(), project.takes.transaction():
+            undone = project.takes.undo() if undo else None
             if use:
                 project.takes.mark(chosen, use)
             if label is not None:
                 project.takes.label(chosen, label)
+        if undo:
+            say(f"Undid: {undone or 'nothing'}.")
+    wanted = set(ids or ())
     rows = [
         (take.id, take.label, take.object, round(take.duration, 2), entry.use, take.origin, entry.note)
         for entry in project.takes.entries()
-        if (take := entry.take) is not None and (not ids or take.id in ids)
+        if (take := entry.take) is not None and (not ids or take.id in wanted)
     ]
     project.takes.close()
     if as_json:

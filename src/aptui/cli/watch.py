@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -66,36 +66,44 @@ def command(
         raise AptuiError("There is no project to record into. Name a new one with --into DIR.")
     if simulate and inputs:
         raise AptuiError("The simulator stands in for the sources. To judge it with a project's model, give --model.")
+    if given_project and not model and (own := Project.open(inputs[0]).model_path).exists():
+        model = own  # a damaged one must stop the command, or its reader would wait for verdicts in vain
     chosen_model, objects = model_from(model) if model else None, objects_from(object_texts or [])
 
     with ExitStack() as exits:
-        folder = into or Path(exits.enter_context(TemporaryDirectory(prefix="aptui-watch-")))
+        kept = Path(inputs[0]) if given_project else into
+        folder = kept or Path(exits.enter_context(TemporaryDirectory(prefix="aptui-watch-")))
         if simulate:
             from aptui.sim.demo_session import SimulatedSession
 
             session: Session = SimulatedSession(folder, simulate, seed)
         else:
-            project = Project.open(inputs[0]) if given_project else _new_project(folder, inputs, calibration, objects)
+            project = Project.open(folder) if given_project else _new_project(folder, inputs, calibration, objects)
             session = Session(project, writer=record or not given_project, real_time=real_time)
         if video:
             session.project.settings = session.project.settings.model_copy(update={"keep_video": True})
         exits.enter_context(session)
         session.model, session.tolerance = chosen_model or session.model, tolerance
         session.file(armed=bool(record or into), label=session.filing.label if label is None else label)
-        for event in watch(session, continuous=continuous, seconds=seconds, stop=exits.enter_context(_signals())):
+        events = watch(session, continuous=continuous, seconds=seconds, stop=exits.enter_context(_signals()))
+        for event in exits.enter_context(closing(events)):
             show_json(event.to_json())
 
 
 def _new_project(
     folder: Path, inputs: list[str], calibration: Path | None, objects: "list[ColouredObject]"
 ) -> "Project":
-    from aptui.core.capture.sources import SourceSettings
+    from aptui.core.capture.sources import SourceSettings, opened_sources
     from aptui.core.formats.rigs import read_rig
+    from aptui.core.geometry.matching import match_rig
     from aptui.core.project import Project
 
     if len(inputs) > 1 and not calibration:
         raise AptuiError("Several sources need --calibration RIG. Make one with 'aptui calibrate'.")
     rig = read_rig(calibration) if calibration else None
+    with opened_sources(inputs) as opened:  # a mistake must not leave a project in the way of the next try
+        if rig:
+            match_rig(rig, opened)
     sources = [Project(folder).stored_location(SourceSettings(location=location)) for location in inputs]
     project = Project.create(folder, sources=sources, objects=objects)
     project.set_rig(rig)
@@ -104,12 +112,23 @@ def _new_project(
 
 @contextmanager
 def _signals() -> Iterator[threading.Event]:
-    """An event that Ctrl+C, SIGTERM and a dropped connection set, so that the take in progress is kept."""
+    """An event that Ctrl+C, SIGTERM and a dropped connection set, so that the take in progress is kept.
+
+    A second Ctrl+C or SIGTERM acts as usual, which ends a command whose reader has stopped reading.
+    """
     stop = threading.Event()
+
+    def ask_to_stop(number: int, _: object) -> None:
+        stop.set()
+        if number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, before[number])
+
     numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    before = [signal.signal(number, lambda *_: stop.set()) for number in numbers]
+    before = {number: signal.getsignal(number) for number in numbers}
+    for number in numbers:
+        signal.signal(number, ask_to_stop)
     try:
         yield stop
     finally:
-        for number, handler in zip(numbers, before, strict=True):
+        for number, handler in before.items():
             signal.signal(number, handler)

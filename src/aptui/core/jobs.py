@@ -28,7 +28,7 @@ def in_process(work: Callable[..., Result], progress: Progress = silent, stage: 
     Its notices are logged here and its errors raised here. If `progress` raises, the process is killed.
     """
     # Not multiprocessing: it cannot start while a terminal interface has replaced the standard streams.
-    command = [sys.executable, "-m", __name__]
+    command = [sys.executable, "-P", "-m", __name__]  # -P: a user's `queue.py` in the present folder is not ours
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     messages = queue.SimpleQueue[_Message]()
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as child:
@@ -64,7 +64,7 @@ def _converse(
             pickle.dump(work, to_child)
         while True:
             messages.put(pickle.load(from_child))
-    except (EOFError, OSError):
+    except (EOFError, OSError, pickle.UnpicklingError):
         messages.put(("error", AptuiError("The work stopped without an answer. It may have run out of memory.")))
     except Exception as error:
         messages.put(("error", error))
@@ -99,6 +99,10 @@ def _serve() -> None:
         sender.send("result", pickle.load(sys.stdin.buffer)(progress=sender.progress))
     except AptuiError as error:
         sender.send("error", AptuiError(str(error)))
+    except MemoryError:
+        sender.send("error", AptuiError("The work ran out of memory. Give it fewer takes or frames."))
+    except BrokenPipeError:
+        raise
     except Exception as error:
         traceback.print_exc()
         sender.send("error", RuntimeError(repr(error)))

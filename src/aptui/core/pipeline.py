@@ -1,10 +1,9 @@
 """Runs the stages, from sources to verdicts, alike for cameras, replay and simulation."""
 
-import heapq
 import queue
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -15,7 +14,8 @@ from aptui.core.capture.frame import Source
 from aptui.core.errors import AptuiError
 from aptui.core.geometry.matching import match_rig
 from aptui.core.geometry.rig import Rig
-from aptui.core.live.events import Event, ObjectState, Trouble
+from aptui.core.live.arrivals import looks_of
+from aptui.core.live.events import Event, ObjectState, TakeStarted, Trouble
 from aptui.core.live.feed import Feed, Look
 from aptui.core.live.keeper import Filing, Keeper
 from aptui.core.live.scene import LiveScene
@@ -27,13 +27,13 @@ from aptui.core.recording.cuts import Cut
 from aptui.core.recording.live import LiveRecorder
 from aptui.core.recording.settings import RecorderSettings
 from aptui.core.take_store import INTERRUPTED, TakeStore
+from aptui.core.text import counted
 from aptui.core.tracking.quality import CameraQuality
 from aptui.core.vision.objects import ColouredObject, ViewSettings
 
 if TYPE_CHECKING:
     from aptui.core.learning.model import Model
 
-_BACKLOG = 64  # frames whose detections may wait while a take is refined and stored
 _SAVE_INTERVAL = 0.4  # seconds of a take in progress that a kill may cost
 
 
@@ -62,7 +62,6 @@ class Pipeline:
         self._orders: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
-        self._live = any(source.live for source in sources)
         self.recorded = all(source.frame_count or not source.live for source in sources)
         self._origin = sources[0].name if self.recorded else datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
         self._scene = self._new_scene()
@@ -169,69 +168,37 @@ class Pipeline:
     def stop(self) -> None:
         """End the run, keeping the take in progress. After `start`, wait until it has ended."""
         self._stopping.set()
-        if self._thread:
+        if self._thread and self._thread is not threading.current_thread():
             self._thread.join()
 
     def run(self, progress: Progress = silent) -> None:
         """Work until the sources end or `stop` is called, then close them."""
         interrupted = True
         try:
-            for look in self._arriving() if self._live else self._in_order():
-                while not self._orders.empty():
-                    self._orders.get()()
-                if look:
-                    self._see(look)
-                    if look.camera == 0 and not look.frame.index % 64:
-                        progress("Tracking", look.frame.index, self.feeds[0].source.frame_count)
-                self._look_after()
-                if self._stopping.is_set():
-                    return
-            interrupted = False
+            with closing(looks_of(self.feeds)) as looks:
+                for look in looks:
+                    self._obey()
+                    if look:
+                        self._see(look)
+                        if look.camera == 0 and not look.frame.index % 64:
+                            progress("Tracking", look.frame.index, self.feeds[0].source.frame_count)
+                    self._look_after()
+                    if self._stopping.is_set():
+                        break
+                else:
+                    interrupted = False
         finally:
-            self._stopping.set()
             try:
+                self._obey()
                 self._end_takes(interrupted)
             finally:
-                for feed in self.feeds:
-                    feed.source.close()
                 self._switch_video(None)
-            if self._keeper.unsaved:
-                raise AptuiError(f"{self._keeper.unsaved} of the takes could not be saved. Free some space.")
+        if unsaved := self._keeper.unsaved:
+            raise AptuiError(f"{counted(unsaved, 'take')} could not be saved. {self._keeper.refusal}")
 
-    def _in_order(self) -> Iterator[Look]:
-        return heapq.merge(*(feed.looks() for feed in self.feeds), key=lambda look: look.frame.time)
-
-    def _arriving(self) -> Iterator[Look | None]:
-        """Frames as the capture threads deliver them, and None now and then if they do not."""
-        arrivals = queue.Queue[Look | Exception | None](_BACKLOG)
-
-        def deliver(item: Look | Exception | None) -> None:
-            while not self._stopping.is_set():
-                with suppress(queue.Full):
-                    arrivals.put(item, timeout=0.1)
-                    return
-
-        def capture(feed: Feed) -> None:
-            try:
-                for look in feed.looks():
-                    deliver(look)
-                deliver(None)
-            except Exception as error:
-                deliver(error)
-
-        for feed in self.feeds:
-            threading.Thread(target=capture, args=[feed], name=f"camera {feed.source.name}", daemon=True).start()
-        running = len(self.feeds)
-        while running:
-            try:
-                item = arrivals.get(timeout=0.2)
-            except queue.Empty:
-                yield None
-                continue
-            if isinstance(item, Exception):
-                raise item
-            running -= item is None
-            yield item
+    def _obey(self) -> None:
+        while not self._orders.empty():
+            self._orders.get()()
 
     def _see(self, look: Look) -> None:
         if look.jumps > self._jumps:
@@ -264,6 +231,11 @@ class Pipeline:
         self._alarm = alarm
         self._save_progress()
 
+    def _announce(self, event: Event) -> None:
+        if isinstance(event, TakeStarted):  # whoever hears of a take can count on finding it after a kill
+            self._save_progress()
+        self._emit(event)
+
     def _save_progress(self) -> None:
         for name, watcher in self._watchers.items():
             since = watcher.recorder.recording_since
@@ -278,7 +250,7 @@ class Pipeline:
     def _finish_take(self, name: str, cut: Cut) -> bool:
         take = self._scene.refined(name, cut)
         if take is not None:
-            self._keeper.finish(self._stamped(take), cut.aside or self._scene.fault or "")
+            self._keeper.finish(self._stamped(take), cut._replace(aside=cut.aside or self._scene.fault or ""))
         return take is not None
 
     def _stamped(self, take: Take) -> Take:
@@ -296,7 +268,7 @@ class Pipeline:
         for name in names:
             if name not in kept:
                 kept[name] = Watcher(
-                    name, LiveRecorder(settings, self._scene.smallest_move), self._finish_take, self._emit
+                    name, LiveRecorder(settings, self._scene.smallest_move), self._finish_take, self._announce
                 )
                 self._equip(kept[name])
         self._watchers, self._settings = kept, settings

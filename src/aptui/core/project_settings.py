@@ -1,20 +1,23 @@
 """`aptui.toml`: a project's settings, which people may edit."""
 
+import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
 
 import tomlkit
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from tomlkit.exceptions import TOMLKitError
 
 from aptui.core.capture.sources import SourceSettings
 from aptui.core.errors import AptuiError
-from aptui.core.files import read_text, write_text
+from aptui.core.files import LARGEST_SETTINGS, read_text, write_text
+from aptui.core.geometry.rig import MOST_CAMERAS
 from aptui.core.learning.learner import LearnerSettings
 from aptui.core.recording.settings import RecorderSettings
 from aptui.core.vision.objects import ColouredObject, ViewSettings
 
 FORMAT = 1
+MOST_OBJECTS = 64  # far more colours than a camera can tell apart
 Settings = TypeVar("Settings", bound=BaseModel)
 
 
@@ -29,9 +32,9 @@ class ProjectSettings(BaseModel):
     label: str = ""
     keep_video: bool = False
     board: str = "9x6 25mm"
-    sources: tuple[SourceSettings, ...] = ()
-    views: tuple[ViewSettings, ...] = ()
-    objects: tuple[ColouredObject, ...] = ()
+    sources: tuple[SourceSettings, ...] = Field((), max_length=MOST_CAMERAS)
+    views: tuple[ViewSettings, ...] = Field((), max_length=MOST_CAMERAS)
+    objects: tuple[ColouredObject, ...] = Field((), max_length=MOST_OBJECTS)
     recorder: RecorderSettings = RecorderSettings()
     learner: LearnerSettings = LearnerSettings()
 
@@ -52,13 +55,17 @@ def changed(settings: Settings, **changes: Any) -> Settings:
 
 
 def load_settings(path: Path) -> ProjectSettings:
-    return _settings_in(_document(path), path)
+    return _settings_in(read_text(path, LARGEST_SETTINGS), path)
 
 
 def update_settings(path: Path, changes: dict[str, Any]) -> ProjectSettings:
     """Change some settings in the file. The rest of it, comments included, stays as it is."""
-    document = _document(path) if path.exists() else tomlkit.document().add("format", tomlkit.item(FORMAT))
-    settings = changed(_settings_in(document, path), **changes)
+    text = read_text(path, LARGEST_SETTINGS) if path.exists() else f"format = {FORMAT}\n"
+    settings = changed(_settings_in(text, path), **changes)
+    try:
+        document = tomlkit.parse(text)
+    except TOMLKitError as error:
+        raise _not_toml(path, error) from error
     written = settings.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
     for key in changes:
         if key not in written:
@@ -69,17 +76,19 @@ def update_settings(path: Path, changes: dict[str, Any]) -> ProjectSettings:
     return settings
 
 
-def _document(path: Path) -> tomlkit.TOMLDocument:
+def _not_toml(path: Path, error: Exception) -> AptuiError:
+    return AptuiError(f"{path} is not valid TOML: {error}. Correct it in an editor.")
+
+
+def _settings_in(text: str, path: Path) -> ProjectSettings:
     try:
-        return tomlkit.parse(read_text(path))
-    except TOMLKitError as error:
-        raise AptuiError(f"{path} is not valid TOML: {error}. Correct it in an editor.") from error
-
-
-def _settings_in(document: tomlkit.TOMLDocument, path: Path) -> ProjectSettings:
-    content = document.unwrap()
+        content = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _not_toml(path, error) from error
     version = content.pop("format", FORMAT)
-    if version != FORMAT:
+    if type(version) is not int or version < 1:
+        raise AptuiError(f"{path}: The setting format is wrong. Write: format = {FORMAT}")
+    if version > FORMAT:
         raise AptuiError(f"{path} has format {version}, and this aptui knows up to {FORMAT}. Upgrade aptui.")
     return _validated(ProjectSettings, content, f"{path}: ")
 
@@ -91,4 +100,6 @@ def _validated(kind: type[Settings], content: dict[str, Any], where: str) -> Set
         first = error.errors()[0]
         setting = ".".join(map(str, first["loc"]))
         cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        if first["type"] == "too_long":
+            cause = f"it may have at most {first['ctx']['max_length']:,} items"
         raise AptuiError(f"{where}The setting {setting} is wrong: {cause.removeprefix('Value error, ')}.") from error

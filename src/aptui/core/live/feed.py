@@ -1,7 +1,7 @@
 """One camera in the pipeline: its source, its tracker and its latest picture."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from time import monotonic
 from typing import NamedTuple
@@ -66,7 +66,7 @@ class Feed:
         tracker = self._tracker if self._built_for is self._wanted else None
         return (tracker or CameraTracker([thing], self.camera, view)).mask(look.frame, name)
 
-    def looks(self) -> Iterator[Look]:
+    def looks(self) -> Generator[Look, None, None]:
         jumps = 0
         with closing(self.source.frames()) as frames:
             for frame in frames:

@@ -15,7 +15,7 @@ from aptui.core.live.feed import Look
 from aptui.core.live.history import CameraHistory
 from aptui.core.motion import Take
 from aptui.core.recording.cuts import Cut
-from aptui.core.recording.recorder import cut_out
+from aptui.core.recording.recorder import MOST_COMPANIONS, cut_out
 from aptui.core.tracking.locator import Locator
 from aptui.core.tracking.quality import CameraQuality
 from aptui.core.tracking.refine import refine
@@ -31,7 +31,7 @@ class LiveScene:
     def __init__(self, names: Sequence[str], rig: Rig | None, epoch: float | None = None) -> None:
         self.rig = rig
         self.epoch = math.nan if epoch is None else epoch
-        self.locator = Locator(rig)
+        self.locator = Locator(rig, names)
         self.fault: str | None = None
         self.quality: Sequence[CameraQuality] = ()
         self._histories = [CameraHistory(name) for name in (names if rig else names[:1])]
@@ -77,6 +77,8 @@ class LiveScene:
     def extras(self, name: str, positions: Mapping[str, Floats | None]) -> dict[str, float]:
         """The further columns of an object's sample: its size, and where the other objects are."""
         extras = {"size": self._diameter(name, positions[name])}
+        if len(positions) > MOST_COMPANIONS:
+            return extras
         dimensions = 3 if self.rig and len(self.rig.cameras) > 1 else 2
         for other, position in positions.items():
             if other != name:

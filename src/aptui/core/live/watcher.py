@@ -1,5 +1,6 @@
 """One object in the pipeline: its recorder, and its recogniser if there is a model."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,7 @@ class Watcher:
         self._belief: Belief | None = None
         self._position: Floats | None = None
         self._time = 0.0
+        self._recognised_until = -math.inf
 
     @property
     def state(self) -> ObjectState:
@@ -38,9 +40,11 @@ class Watcher:
         return self._since is not None
 
     def recognise_with(self, model: "Model | None", tolerance: float) -> None:
-        from aptui.core.learning.recognition import Recogniser
+        self._recogniser = None
+        if model:
+            from aptui.core.learning.recognition import Recogniser
 
-        self._recogniser = Recogniser(model, tolerance) if model else None
+            self._recogniser = Recogniser(model, tolerance)
         self._catch_up()
 
     def add(self, time: float, position: Floats | None, extras: Mapping[str, float]) -> None:
@@ -70,7 +74,7 @@ class Watcher:
 
     def _catch_up(self) -> None:
         """A take is noticed a little after its start, so the recogniser is shown what it has missed."""
-        self._belief = None
+        self._belief, self._recognised_until = None, -math.inf
         if self._recogniser and self._since is not None:
             self._recogniser.reset()
             missed = self.recorder.recent(self._since)
@@ -78,7 +82,8 @@ class Watcher:
                 self._recognise(time, position, {name: column[index] for name, column in missed.extras.items()})
 
     def _recognise(self, time: float, position: Floats, extras: Mapping[str, float]) -> None:
-        if self._recogniser and self.in_take:
+        if self._recogniser and self.in_take and time > self._recognised_until:
+            self._recognised_until = time
             try:
                 self._belief = self._recogniser.update(time, position, extras)
             except AptuiError as error:

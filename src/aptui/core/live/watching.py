@@ -6,7 +6,7 @@ import queue
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
-from time import monotonic
+from time import monotonic, sleep
 
 import numpy as np
 
@@ -23,12 +23,12 @@ from aptui.core.tracking.offline import rig_for
 
 log = logging.getLogger(__name__)
 
-_BACKLOG = 100_000  # events: an hour of samples, so that a slow reader does not hold up a camera
+_BACKLOG = 10_000  # events: five minutes of samples. Past it, a recording waits, and a camera's samples are dropped
 
 
 def watch(
     session: Session, *, continuous: bool = False, seconds: float | None = None, stop: threading.Event | None = None
-) -> Iterator[Event]:
+) -> Generator[Event, None, None]:
     """Connect, and yield events until the recordings end, `seconds` have passed or `stop` is set.
 
     Samples come only during takes. With `continuous`, the model's timeline comes in place of takes and samples.
@@ -37,23 +37,23 @@ def watch(
     model = session.model
     if continuous and model is None:
         raise AptuiError("A timeline needs a model. Learn one first, or give it with --model.")
-    with closing(_events(session, seconds or math.inf, stop or threading.Event())) as events:
-        if continuous and model:
-            yield from _episodes(events, model, session.tolerance)
-        else:
-            yield from (e for e in events if not isinstance(e, Sampled) or (e.in_take and e.position is not None))
+    seconds = math.inf if seconds is None else seconds
+    with closing(_events(session, seconds, stop or threading.Event(), continuous)) as events:
+        yield from _episodes(events, model, session.tolerance) if continuous and model else events
 
 
-def _events(session: Session, seconds: float, stop: threading.Event) -> Generator[Event, None, None]:
-    waiting = queue.Queue[Event](_BACKLOG)
+def _events(session: Session, seconds: float, stop: threading.Event, all_samples: bool) -> Generator[Event, None, None]:
+    waiting = queue.SimpleQueue[Event]()
 
     def hear(event: Event) -> None:
-        while True:
-            with suppress(queue.Full):
-                waiting.put(event, timeout=0.1)
+        if isinstance(event, Sampled):
+            if not (all_samples or (event.in_take and event.position is not None)):
                 return
-            if session.pipeline is None:  # the reader has gone
-                return
+            while waiting.qsize() >= _BACKLOG:
+                if not (pipeline := session.pipeline) or not pipeline.recorded:
+                    return
+                sleep(0.1)
+        waiting.put(event)
 
     session.listeners.append(hear)
     try:
@@ -79,9 +79,10 @@ def _connect(session: Session, stop: threading.Event) -> None:
             raise Cancelled
 
     project = session.project
+    rig = project.rig  # a damaged one is refused here, before any camera is opened
     if not project.settings.objects and not any(source.live for source in project.sources):
         with opened_sources(project.sources) as sources:
-            session.update(objects=discover_in_recordings(sources, rig_for(project.rig, sources), unless_stopped))
+            session.update(objects=discover_in_recordings(sources, rig_for(rig, sources), unless_stopped))
     session.connect()
     if session.problem:
         raise AptuiError(session.problem)

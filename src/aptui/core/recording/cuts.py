@@ -1,6 +1,7 @@
 """Grouping moves into takes, and deciding which to set aside."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ def split_at_home(track: Take, moves: Sequence[Move], settings: RecorderSettings
     """With `cut_at="home"`, the moves split where they pass closest to home without a rest."""
     if settings.cut_at != "home" or not settings.zones:
         return list(moves)
-    nearness = np.min([zone.distance(track.positions) / zone.radius for zone in settings.zones], axis=0)
+    nearness = reduce(np.minimum, (zone.distance(track.positions) / zone.radius for zone in settings.zones))
     pieces: list[Move] = []
     for move in moves:
         first, last = np.searchsorted(track.times, [move.start, move.end]).tolist()

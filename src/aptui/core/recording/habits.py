@@ -9,7 +9,7 @@ import numpy as np
 
 from aptui.core.arrays import Floats
 from aptui.core.recording.moves import Move
-from aptui.core.recording.settings import RecorderSettings, Zone
+from aptui.core.recording.settings import MOST_ZONES, RecorderSettings, Zone
 
 log = logging.getLogger(__name__)
 
@@ -77,14 +77,14 @@ def _start_zones(moves: Sequence[Move], radius: float) -> tuple[Zone, ...]:
     return tuple(_zone(rests[np.equal(places, start)].mean(axis=0), radius) for start in sorted(starts))
 
 
-def _places(rests: Floats, radius: float, most: int = 200) -> list[int] | None:
+def _places(rests: Floats, radius: float) -> list[int] | None:
     """A number for each rest, equal for rests at one place; None if they are scattered over very many."""
     centres, places = rests[:1], []
     for rest in rests:
         distances = np.linalg.norm(centres - rest, axis=1)
         if distances.min() <= radius:
             places.append(int(distances.argmin()))
-        elif len(centres) < most:
+        elif len(centres) < MOST_ZONES:
             places.append(len(centres))
             centres = np.vstack([centres, rest])
         else:

@@ -65,7 +65,9 @@ class LiveRecorder:
 
     def recent(self, since: float = -np.inf) -> Take:
         """The samples that are still remembered."""
-        rows = self._rows if len(self._rows) else np.empty((0, 3))
+        rows = self._rows
+        if not len(rows):
+            return Take("", np.empty(0), np.empty((0, 2)))
         rows = rows[np.searchsorted(rows[:, 0], since) :]
         extras = rows.shape[1] - len(self._extras)
         return Take("", rows[:, 0], rows[:, 1:extras], extras=dict(zip(self._extras, rows.T[extras:], strict=False)))
@@ -116,7 +118,7 @@ class LiveRecorder:
         finished = self._finished_moves(ended)
         if self._forced_since is not None:
             return []
-        if finished and self._spoiled:
+        if self._spoiled and (finished or self._moving is None):
             finished, self._spoiled = finished[1:], False
         self._moves.extend(finished)
         self._pending += finished
@@ -133,7 +135,8 @@ class LiveRecorder:
     def _remember(self) -> None:
         if not self._fresh:
             return
-        oldest = min(self._now - LEVEL_MEMORY, self.recording_since or np.inf)
+        since = self.recording_since
+        oldest = min(self._now - LEVEL_MEMORY, np.inf if since is None else since)
         rows = np.concatenate([self._rows, self._fresh]) if len(self._rows) else np.array(self._fresh)
         self._rows = rows[np.searchsorted(rows[:, 0], oldest) :]
         self._fresh = []
@@ -145,7 +148,7 @@ class LiveRecorder:
         """The moves that have ended since the last look. One that has not is kept as `_moving`."""
         begin = (self._moving.start if self._moving else self._now) - IDLE_MEMORY
         window = self.recent(max(begin, self._done_until))
-        moves = find_moves(window, self.levels, self.settings) if len(window) > 1 else []
+        moves = find_moves(window, self.levels, self.settings)
         if self._moving is None and not moves:
             self._lost_since_move |= self._now - self._last_seen > LONGEST_STEP
             return []

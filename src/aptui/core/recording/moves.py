@@ -1,32 +1,39 @@
 """Finding the moves in a track: the stretches between its rests and losses."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from aptui.core.arrays import Bools, Floats
+from aptui.core.arrays import Bools, Floats, Ints
 from aptui.core.errors import AptuiError
 from aptui.core.motion import LONGEST_FILLED_GAP, Take
 from aptui.core.recording.settings import RecorderSettings, Trigger
 
 SPEED_WINDOW = 0.2  # seconds: averages out jitter, and is shorter than any deliberate move
+CREEP_WINDOW = 0.4  # seconds: shows motion that is too slow to stand out from the jitter, and two fit in a rest
 MARGIN = 0.25  # seconds kept on each side of a move, where it is too slow for the trigger
 LONGEST_STEP = 1.2 * LONGEST_FILLED_GAP  # seconds between samples, past which the object was lost
 LONGEST_BRIDGED_LOSS = 1.5  # seconds for which an object may be hidden in the middle of a move
 RESTING_SHARE = 0.04  # of the usual speed: a hand that holds an object still stays under it
 SMALLEST_SHARE = 0.08  # of the usual move's size: anything smaller is a nudge
+SPIKE_SECONDS = 0.1  # no real excursion is this brief
+ROUNDING_ERROR = 12**-0.5  # of a number that is rounded to a whole one
 NOISE_MULTIPLE = 10  # a move is this much larger than the tracker's jitter
 
 
 @dataclass(frozen=True)
 class Levels:
-    """The triggers found from the data: speeds, and the size of the smallest move."""
+    """The triggers found from the data: speeds, and the size of the smallest move.
+
+    `creep` is to the speed over `CREEP_WINDOW` what `stop` is to the speed over `SPEED_WINDOW`.
+    """
 
     start: float
     stop: float
     smallest: float
+    creep: float = np.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +53,8 @@ class Move:
 
 
 def sample_interval(times: Floats) -> float:
-    return float(np.median(np.diff(times))) if len(times) > 1 else 0.0
+    steps = times[1:] - times[:-1]
+    return float(np.partition(steps, len(steps) // 2)[len(steps) // 2]) if len(steps) else 0.0
 
 
 def visible_stretches(times: Floats) -> list[slice]:
@@ -56,23 +64,27 @@ def visible_stretches(times: Floats) -> list[slice]:
     return [slice(first, last) for first, last in pairwise(bounds) if last > first]
 
 
-def rate_of_change(times: Floats, values: Floats) -> Floats:
+def rate_of_change(times: Floats, values: Floats, window: float = SPEED_WINDOW) -> Floats:
     """The derivative of `values`, shape (n, d): the mean just after each sample against the mean just before."""
-    rates = np.zeros_like(values)
-    for stretch in visible_stretches(times):
-        table = np.column_stack([times[stretch], values[stretch]])
-        if len(table) < 2:
-            continue
-        table -= table[0]
-        sums = np.vstack([np.zeros(table.shape[1]), table.cumsum(axis=0)])
-        here = np.arange(len(table))
-        first = np.minimum(np.searchsorted(table[:, 0], table[:, 0] - SPEED_WINDOW), np.maximum(here - 1, 0))
-        last = np.maximum(np.searchsorted(table[:, 0], table[:, 0] + SPEED_WINDOW), np.minimum(here + 2, len(table)))
-        before = (sums[here + 1] - sums[first]) / (here + 1 - first)[:, None]
-        after = (sums[last] - sums[here]) / (last - here)[:, None]
-        change = after - before
-        rates[stretch] = change[:, 1:] / np.maximum(change[:, :1], 1e-9)
-    return rates
+    if len(times) < 2:
+        return np.zeros_like(values)
+    lowest, beyond = _stretch_bounds(times)
+    sums = np.zeros((1 + values.shape[1], len(times) + 1))
+    np.cumsum(times - times[0], out=sums[0, 1:])
+    np.cumsum((values - values[0]).T, axis=1, out=sums[1:, 1:])
+    here = np.arange(len(times))
+    reach = window * (1 + 1e-3)  # the same number of samples on each side, however the times were rounded
+    first = np.maximum(np.minimum(np.searchsorted(times, times - reach), here - 1), lowest)
+    last = np.minimum(np.maximum(np.searchsorted(times, times + reach), here + 2), beyond)
+    change = (sums.take(last, axis=1) - sums[:, :-1]) / (last - here)
+    change -= (sums[:, 1:] - sums.take(first, axis=1)) / (here + 1 - first)
+    return np.asarray(change[1:] / np.maximum(change[0], 1e-9)).T
+
+
+def _stretch_bounds(times: Floats) -> tuple[Ints, Ints]:
+    """For each sample, the first index of its visible stretch and the index after the last."""
+    starts, stops = np.array([(stretch.start, stretch.stop) for stretch in visible_stretches(times)]).T
+    return starts.repeat(stops - starts), stops.repeat(stops - starts)
 
 
 def speeds(track: Take) -> Floats:
@@ -98,24 +110,48 @@ def find_levels(track: Take, smallest: float = 0.0) -> Levels:
     """Triggers above both the tracker's jitter and a hand's tremor, and far below the usual speed."""
     if len(track) < 4:
         return Levels(np.inf, np.inf, smallest)
-    speed = speeds(track)
-    # Third differences of white noise have twenty times its variance, and of smooth motion almost none.
-    jitter = float(np.median(_lengths(np.diff(track.positions, 3, axis=0)))) / np.sqrt(20)
-    averaged = max(SPEED_WINDOW / max(sample_interval(track.times), 1e-9), 1)
-    jitter_speed = 3.5 * jitter * np.sqrt(2 / averaged) / max(SPEED_WINDOW, sample_interval(track.times))
-    usual = _weighted_median(speed[speed > jitter_speed])
-    quiet = min(3 * float(np.quantile(speed, 0.1)), 0.15 * usual)
-    stop = max(jitter_speed, quiet, RESTING_SHARE * usual)
-    if "sigma" in track.extras:  # a smoothed track hides its jitter, but states its uncertainty
-        jitter = max(jitter, float(np.nanmedian(track.extras["sigma"])))
-    levels = Levels(2 * stop, stop, max(smallest, NOISE_MULTIPLE * jitter))
+    # Third differences of white noise have twenty times its variance, and of smooth motion almost none. Their lower
+    # quartile, which is two thirds of their median, stays clear of the motion at low rates too.
+    jitter = 1.5 * float(np.quantile(_lengths(np.diff(track.positions, 3, axis=0)), 0.25)) / np.sqrt(20)
+    if np.array_equal(
+        track.positions, np.round(track.positions)
+    ):  # whole pixels flicker, though most differences are 0
+        jitter = max(jitter, ROUNDING_ERROR)
+    steady = _without_spikes(track)
+    stop, creep = (_resting_speed(steady, jitter, window) for window in (SPEED_WINDOW, CREEP_WINDOW))
+    if np.isfinite(sigmas := track.extras.get("sigma", np.empty(0))).any():
+        jitter = max(jitter, float(np.nanmedian(sigmas)))  # a smoothed track hides its jitter, but states it
+    levels = Levels(2 * stop, stop, max(smallest, NOISE_MULTIPLE * jitter), creep)
     sizes = np.array([move.size for move in find_moves(track, levels, RecorderSettings())])
-    usual_size = _weighted_median(sizes, np.sqrt(sizes))
-    return Levels(levels.start, stop, max(levels.smallest, SMALLEST_SHARE * usual_size))
+    return replace(levels, smallest=max(levels.smallest, SMALLEST_SHARE * _weighted_median(sizes, np.sqrt(sizes))))
+
+
+def _resting_speed(track: Take, jitter: float, window: float) -> float:
+    """The speed, over a window, that an object at rest stays under."""
+    speed, interval = _lengths(rate_of_change(track.times, track.positions, window)), sample_interval(track.times)
+    steps = max(round(window / max(interval, 1e-9)), 1)
+    jitter_speed = 4 * jitter * np.sqrt(2 * steps) / (steps + 1) / max(window, interval)
+    moving = speed[speed > jitter_speed]
+    brisk = _weighted_median(moving, moving**2)  # which even minutes of a hand's sway do not outweigh
+    quiet = min(3 * float(np.quantile(speed, 0.1)), 0.15 * brisk)
+    return float(max(jitter_speed, quiet, RESTING_SHARE * _weighted_median(moving)))
+
+
+def _without_spikes(track: Take) -> Take:
+    """Each position as the median of three, which removes a tracker's lone mistakes and leaves a move as it is."""
+    if len(track) < 3 or 2 * sample_interval(track.times) > SPIKE_SECONDS:
+        return track
+    positions = track.positions.astype(float)
+    before, here, after = positions[:-2], positions[1:-1], positions[2:]
+    np.clip(here, np.minimum(before, after), np.maximum(before, after), out=here)
+    return replace(track, positions=positions)
 
 
 def find_moves(track: Take, levels: Levels, settings: RecorderSettings) -> list[Move]:
     """The moves of a whole track, in order. A jump across a long loss is none."""
+    if len(track) < 2:
+        return []
+    track = _without_spikes(track)
     times, positions = track.times, track.positions
     velocity = rate_of_change(times, positions)
     starting, going = _triggered(track, _lengths(velocity), levels, settings)
@@ -124,7 +160,11 @@ def find_moves(track: Take, levels: Levels, settings: RecorderSettings) -> list[
     pause = max(settings.pause, 1.5 * sample_interval(times))
     margin = min(margin, pause / 2)
     moves: list[Move] = []
-    for visit in _visits(times, positions, velocity, going):
+    visits = _visits(times, positions, velocity, going)
+    if not triggers and settings.pause >= 2 * CREEP_WINDOW:
+        creeping, clearly = _creeping(track, levels.creep)
+        starting, going = starting | clearly, going | creeping
+    for visit in visits:
         t, appeared = times[visit], True
         for first, last in _bursts(t, starting[visit], going[visit], pause):
             if settings.start and not margin:
@@ -163,6 +203,17 @@ def _triggered(track: Take, speed: Floats, levels: Levels, settings: RecorderSet
     if settings.stop:
         return starting, starting | ~holds(settings.stop)
     return starting, starting if settings.start else speed > levels.stop
+
+
+def _creeping(track: Take, level: float) -> tuple[Bools, Bools]:
+    """The samples that lie in no still stretch of two windows, and those of them that clearly drift."""
+    times = track.times
+    drift = _lengths(rate_of_change(times, track.positions, CREEP_WINDOW))
+    lowest, beyond = _stretch_bounds(times)
+    cut_short = np.minimum(times - times[lowest], times[beyond - 1] - times) < CREEP_WINDOW
+    still = times[(drift <= level) | cut_short]
+    creeping = np.searchsorted(still, times - CREEP_WINDOW) == np.searchsorted(still, times + CREEP_WINDOW, "right")
+    return creeping, creeping & (drift > 2 * level)
 
 
 def _visits(times: Floats, positions: Floats, velocity: Floats, going: Bools) -> list[slice]:

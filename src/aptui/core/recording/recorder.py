@@ -68,8 +68,11 @@ def cut_out(track: Take, cut: Cut, scene: Sequence[Take]) -> Take:
     extras = dict(take.extras)
     for other in scene if len(scene) <= MOST_COMPANIONS else ():
         if other.object != track.object and other.origin == track.origin and len(other):
-            for name, column in zip(position_columns(other.object, other.dimensions), other.positions.T, strict=True):
-                extras[name] = np.interp(take.times, other.times, column)
+            first, last = np.searchsorted(other.times, [cut.start, cut.end])
+            near = slice(max(first - 1, 0), last + 1)  # `interp` copies what it is given
+            columns = position_columns(other.object, other.dimensions)
+            for name, column in zip(columns, other.positions[near].T, strict=True):
+                extras[name] = np.interp(take.times, other.times[near], column)
     return replace(take, extras=extras)
 
 

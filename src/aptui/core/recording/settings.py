@@ -11,6 +11,7 @@ from aptui.core.arrays import Bools, Floats
 from aptui.core.errors import AptuiError
 
 CutAt = Literal["auto", "rests", "appearances", "home"]
+MOST_ZONES = 200  # three for each square of a chessboard
 
 
 class Trigger(NamedTuple):
@@ -22,10 +23,10 @@ class Trigger(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        match = re.fullmatch(r"\s*([^<>]+?)\s*([<>])=?\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*", text)
-        if not match:
+        match = re.fullmatch(r"([^<>]+)([<>])=?\s*([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?)", text.strip())
+        if not match or not math.isfinite(level := float(match[3].replace(",", "."))):
             raise ValueError("write a feature, < or >, and a number, such as 'z > 0.05'")
-        return cls(match[1], match[2] == ">", float(match[3].replace(",", ".")))
+        return cls(match[1].strip(), match[2] == ">", level)
 
     def holds(self, values: Floats) -> Bools:
         return values > self.level if self.above else values < self.level
@@ -81,5 +82,7 @@ class RecorderSettings(BaseModel):
     shortest: FiniteFloat = Field(0.0, ge=0, description="A shorter take is set aside.")
     longest: FiniteFloat | None = Field(None, gt=0, description="A take ends here, and its remainder is set aside.")
     wait: FiniteFloat = Field(0.0, ge=0, description="A take that starts sooner after the last one is set aside.")
-    zones: tuple[Zone, ...] = Field((), description="Where takes begin: the start zones, or the home.")
+    zones: tuple[Zone, ...] = Field(
+        (), max_length=MOST_ZONES, description="Where takes begin: the start zones, or the home."
+    )
     keep_returns: bool = Field(False, description="Keep return trips, and takes that begin outside the zones.")
