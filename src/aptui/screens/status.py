@@ -62,7 +62,7 @@ class StatusLine(Static):
         if parts != self._parts:
             self._parts = parts
             texts = [Text(printable(text), colour(self, role)) for text, role in parts]
-            self.update(Text(" ") + Text(" │ ", "dim").join(texts), layout=False)
+            self.update(Text(" ") + Text.assemble((" │ ", "dim")).join(texts), layout=False)
 
     def _tracking(self) -> list[tuple[str, str]]:
         pipeline = self._session.pipeline
