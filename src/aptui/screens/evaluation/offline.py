@@ -23,6 +23,7 @@ from aptui.widgets.row_list import Row, RowList
 from aptui.widgets.shapes import Trails
 
 _NOTHING = "Nothing is judged yet. Press e to judge the test takes, all takes or a file."
+_EPISODES_IN_VIEW = 10
 _MOST_NAMED = 12  # takes of one cell of the confusion table
 
 
@@ -31,7 +32,7 @@ class OfflinePane(Vertical):
     DEFAULT_CSS = """
     OfflinePane #left { width: 3fr; }
     OfflinePane ModelPlot { width: 2fr; }
-    OfflinePane GraphView { height: 18; }
+    OfflinePane GraphView { height: 19; }
     OfflinePane .about { height: 2; padding: 0 1; }
     OfflinePane Matrix, OfflinePane #timeline { display: none; }
     OfflinePane.-confusion Matrix, OfflinePane.-uncut #timeline { display: block; }
@@ -116,10 +117,13 @@ class OfflinePane(Vertical):
             [(f"{result.id}{named}", ""), ("  nearest route " if fault else "  route ", "muted"), *route],
         )
         spans = [Span(each.start, each.end, each.primitive, each.primitive) for each in result.segments]
-        self._segments.show(spans, Span(fault.start, fault.end, "✗", "bad") if fault else None)
+        origin = spans[0].start if spans else 0.0
+        self._segments.show(spans, Span(fault.start, fault.end, "✗", "bad") if fault else None, origin)
         if judged.whole is not None:
             episodes = [_episode(each) for each in self.judged if each.whole is judged.whole]
-            self._timeline.show(episodes, _episode(judged)._replace(label="▲", colour="strong"))
+            here = _episode(judged)
+            first = episodes.index(here) // _EPISODES_IN_VIEW * _EPISODES_IN_VIEW
+            self._timeline.show(episodes[first : first + _EPISODES_IN_VIEW], here._replace(label="▲", colour="strong"))
 
     def _explain_cell(self, model: Model, table: Confusion) -> None:
         label, action = table.labels[self.matrix.cursor[0]], table.actions[self.matrix.cursor[1]]

@@ -7,6 +7,8 @@ from aptui.core.drawing.cells import cells
 from aptui.widgets import look
 from aptui.widgets.grid import Grid, Picture
 
+_SHORTEST_LABEL = 4  # cells, when it has to be cut
+
 
 class Span(NamedTuple):
     start: float
@@ -19,15 +21,16 @@ class SpanBar(Picture):
     """Spans to scale, and under them one that is pointed at, between the first and the last time."""
 
     DEFAULT_CSS = "SpanBar { height: 2; padding: 0 1; }"
-    _shown: tuple[Sequence[Span], Span | None] = ((), None)
+    _shown: tuple[Sequence[Span], Span | None, float] = ((), None, 0.0)
 
-    def show(self, spans: Sequence[Span], pointed: Span | None = None) -> None:
-        if (spans, pointed) != self._shown:
-            self._shown = spans, pointed
+    def show(self, spans: Sequence[Span], pointed: Span | None = None, origin: float = 0.0) -> None:
+        """Times are written as seconds since `origin`."""
+        if (spans, pointed, origin) != self._shown:
+            self._shown = spans, pointed, origin
             self.redraw()
 
     def draw(self, grid: Grid) -> None:
-        spans, pointed = self._shown
+        spans, pointed, origin = self._shown
         if not spans:
             return
         first, last, width = spans[0].start, spans[-1].end, grid.size.width
@@ -38,12 +41,12 @@ class SpanBar(Picture):
 
         for span in sorted(spans, key=lambda span: span.colour == "bad"):  # too short to see, a misfit still shows
             x, room = columns(span)
-            label = cells(span.label) if len(cells(span.label)) < room else []
+            label = cells(span.label, room - 1) if room > min(len(span.label), _SHORTEST_LABEL) else []
             text = "".join(["┣", *label]) + "━" * (room - len(label) - 1)
             grid.write(x, 0, text, look.colour(self, span.colour), bold=True)
-        muted = look.colour(self, "muted")
-        grid.write(0, 1, "0 s", muted)
-        grid.write(width - len(length := f"{last - first:.1f} s"), 1, length, muted)
         if pointed:
             x, room = columns(pointed)
             grid.write(x, 1, pointed.label * room, look.colour(self, pointed.colour), bold=True)
+        muted = look.colour(self, "muted")
+        grid.write(0, 1, f"{first - origin:z.1f} s ", muted)
+        grid.write(width - len(end := f" {last - origin:.1f} s"), 1, end, muted)

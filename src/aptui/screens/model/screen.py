@@ -74,7 +74,7 @@ class ModelScreen(AppScreen):
     ModelScreen #left { width: 58%; }
     ModelScreen.-low .pages { dock: top; }
     ModelScreen.-narrow #left { width: 54; }
-    ModelScreen GraphView { height: 50%; }
+    ModelScreen GraphView { height: 19; }
     ModelScreen Tables { height: 1fr; }
     ModelScreen.-low GraphView { height: 1fr; display: none; }
     ModelScreen.-low.-graph GraphView { display: block; }
@@ -136,7 +136,7 @@ class ModelScreen(AppScreen):
 
     def action_name(self) -> None:
         model, session = self._learned(), self.session
-        if self._page == "routes" and (summary := self._tables.route(model)):
+        if summary := next((each for each in model.routes if each.route == self._selection.route), None):
 
             def name_route(text: str) -> None:
                 session.set_model(self._learned().name_route(summary.route, text), "naming a route")
@@ -204,8 +204,10 @@ class ModelScreen(AppScreen):
     def on_matrix_selected(self, _: Matrix.Selected) -> None:
         self._follow_table()
 
-    async def on_graph_view_chosen(self) -> None:
-        await self.app.run_action("name", self)
+    def on_graph_view_chosen(self, chosen: GraphView.Chosen) -> None:
+        with self.shell.explaining():
+            self._select(self._learned(), of_primitive(self._learned(), chosen.primitive))
+            self.action_name()
 
     async def on_row_list_chosen(self) -> None:
         await self.app.run_action("keep" if self._page == "aside" else "name", self)
@@ -231,7 +233,7 @@ class ModelScreen(AppScreen):
         self._graph.show(model.grammar if model else None)
         self._draw_plot()
         if model:
-            self._stale = getattr(model, "learned_from", "") not in ("", digest(takes, learner))
+            self._stale = model.learned_from not in ("", digest(takes, learner))
             aside = {outlier.id for outlier in model.outliers}
             self._tables.show(model, [name for name in learner.keep if name in self._takes and name not in aside])
         if model is not before:

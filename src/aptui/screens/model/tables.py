@@ -7,7 +7,6 @@ import numpy as np
 from textual.app import ComposeResult
 from textual.widgets import ContentSwitcher
 
-from aptui.core.learning.evaluation import RouteSummary
 from aptui.core.learning.grammar import route_text
 from aptui.core.learning.model import Model
 from aptui.core.motion import Take
@@ -63,9 +62,6 @@ class Tables(ContentSwitcher):
             chances = model.states.transition_matrix()[np.ix_(self._order, self._order)]
             self._matrix.show(chances, rows_named, [str(state) for state in self._order])
 
-    def route(self, model: Model) -> RouteSummary | None:
-        return next((each for each in model.routes if each.route == self._lists["routes"].current), None)
-
     @property
     def take_id(self) -> str | None:
         return cast(str | None, self._lists["aside"].current)
@@ -77,7 +73,7 @@ class Tables(ContentSwitcher):
         key = self._lists[self.current or ""].current
         if isinstance(key, int):
             return selection.of_state(model, key)
-        if self.current == "routes" and (summary := self.route(model)):
+        if summary := next((each for each in model.routes if each.route == key), None):
             return selection.of_route(model, summary, takes)
         if not isinstance(key, str):
             return Selection()

@@ -1,0 +1,91 @@
+import csv
+from contextlib import ExitStack
+
+import pytest
+
+from aptui.core.formats.tracks import write_tracks
+from aptui.core.project import Project
+from aptui.sim.activity import simulate_activity
+from aptui.sim.demo_session import SimulatedSession
+from tests.screens.driving import answer, shown, until
+from tests.screens.model.projects import SIZES, learned, make_project, opened, pick
+
+
+@pytest.mark.parametrize("size", SIZES)
+async def test_the_test_takes_are_judged_explained_and_exported(tmp_path, size):
+    async with opened(make_project(tmp_path / "project"), "5", "No object of the model", size) as (app, pilot):
+        await pilot.press("t")
+        await until(app, "✓ 12 known  ◆ 2 new  ✗ 2 invalid")
+        await pilot.press("slash", *"invalid", "enter")
+        await until(app, "✗ invalid  It moves against the direction")
+        assert "2 of 16" in shown(app)
+        await pilot.press("t")
+        await until(app, "12 of 12 named as labelled")
+        assert "without 4 takes of other labels" in shown(app)
+
+        await pilot.press("o")
+        await pick(pilot, "The verdicts")
+        await answer(pilot, str(tmp_path / "verdicts.csv"))
+        await until(app, "Wrote")
+        await pilot.press("T", *"SSSSS")
+        await until(app, lambda: "stricter 0.25x" in shown(app) and "✗ 2 invalid" not in shown(app))
+    with (tmp_path / "verdicts.csv").open() as file:
+        assert [row["verdict"] for row in csv.DictReader(file)] == ["known"] * 12 + ["new"] * 2 + ["invalid"] * 2
+
+
+async def test_an_uncut_track_becomes_a_timeline_and_is_never_overwritten(tmp_path):
+    activity, path = simulate_activity("intersection", 20, misfits=0), tmp_path / "tracks.csv"
+    write_tracks(activity.tracks, path)
+    written = path.read_bytes()
+    async with opened(make_project(tmp_path / "project"), "5", "No object of the model") as (app, pilot):
+        await pilot.press("e")
+        await pick(pilot, "uncut tracks")
+        await answer(pilot, str(path))
+        await until(app, f"✓ {len(activity.truth.moves)} known")
+        await until(app, f"┣{activity.truth.moves[1].label[:8]}")
+        await pilot.press("o")
+        await pick(pilot, "segments")
+        await answer(pilot, str(path))
+        await pick(pilot, "Replace")
+        await until(app, "were read from")
+    assert path.read_bytes() == written
+
+
+async def test_without_a_model_it_says_what_to_do(tmp_path):
+    Project.create(tmp_path)
+    async with opened(tmp_path, "5", "then press L to learn", (80, 24)) as (app, pilot):
+        await pilot.press("e")
+        await until(app, "There is no model to judge with")
+        await pilot.press("t")
+        await until(app, "Nothing is judged yet")
+
+
+async def test_a_steered_disk_lights_the_graph_and_sets_off_the_alarm(tmp_path):
+    Project.create(tmp_path / "other")
+    async with opened(tmp_path / "other", "5", "to learn") as (app, pilot):
+        exits = ExitStack()
+        session = exits.enter_context(SimulatedSession(tmp_path / "demo", "intersection"))
+        session.set_model(learned())
+        await app._show(session, exits)
+        await pilot.press("5")
+        await until(app, lambda: session.pipeline and "to drive the disk yourself" in shown(app))
+
+        async def drive(key, *ways):
+            await pilot.press(key)
+            await until(app, "Each arrow adds a stretch")
+            await until(app, "disk lost")
+            await until(app, "disk seen")
+            for way in ways:  # all at once, since a pause between them would end the take
+                app.screen.action_steer(way)
+
+        await drive("up", "up", "right")
+        await until(app, "may come next")
+        await until(app, "likely south-to-")
+        await until(app, "✓ known  south-to-east")
+        await drive("n", "left", "down")
+        await until(app, "It moves against the direction")
+        await until(app, "✗ 1 invalid")
+
+        await pilot.press("a")
+        await until(app, "to drive the disk yourself")
+        assert session.simulation.showing == "moves"
