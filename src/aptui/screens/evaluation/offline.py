@@ -8,13 +8,12 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from aptui.core.learning.evaluation import Confusion, confusion
-from aptui.core.learning.grammar import route_text
 from aptui.core.learning.model import Model
 from aptui.core.review import Judged
 from aptui.core.text import counted
 from aptui.screens.cameras.parts import Lines
 from aptui.screens.evaluation.spans import Span, SpanBar
-from aptui.screens.evaluation.words import badge, tally, tint
+from aptui.screens.evaluation.words import badge, gist, tally, tint
 from aptui.screens.model.parts import ModelPlot, blamed, judged_shapes, paths_of, steps
 from aptui.widgets.graph_view import GraphView
 from aptui.widgets.look import plain
@@ -42,7 +41,7 @@ class OfflinePane(Vertical):
 
     def __init__(self) -> None:
         super().__init__(id="offline")
-        self.verdicts = RowList(("take", "verdict", "score", "action", "route, or why not"), _NOTHING, classes="panel")
+        self.verdicts = RowList(("take", "verdict", "score", "what, or why not"), _NOTHING, classes="panel")
         self.matrix = Matrix("This needs takes with the model's labels.", classes="panel")
         self.plot, self._graph = ModelPlot(classes="panel"), GraphView(classes="panel")
         self._about, self._segments, self._timeline = Lines("about"), SpanBar(), SpanBar(id="timeline")
@@ -139,8 +138,7 @@ class OfflinePane(Vertical):
 
 def _row(index: int, judged: Judged) -> Row:
     result = judged.evaluation
-    action, last = ("-", result.reason) if result.fault else (result.action or "-", route_text(result.route))
-    return Row(index, (result.id, badge(result), f"{min(result.score, 99):.2f}", action, last), tint(result))
+    return Row(index, (result.id, badge(result), f"{min(result.score, 99):.2f}", gist(result)), tint(result))
 
 
 def _episode(judged: Judged) -> Span:

@@ -71,8 +71,8 @@ class ModelScreen(AppScreen):
     ModelScreen .summary, ModelScreen .pages { height: 1; }
     ModelScreen .about { height: 2; }
     ModelScreen .panel { border-subtitle-color: $foreground 60%; }
-    ModelScreen #left { width: 58%; }
-    ModelScreen.-low .pages { dock: top; }
+    ModelScreen #left { width: 60%; }
+    ModelScreen.-low .pages { dock: top; padding: 0; }
     ModelScreen.-narrow #left { width: 54; }
     ModelScreen GraphView { height: 19; }
     ModelScreen Tables { height: 1fr; }
