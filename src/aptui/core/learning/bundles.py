@@ -19,6 +19,8 @@ _CHANCE = 8.0
 """Over the root of the number of takes: how much further apart the halves can fall by chance."""
 _NEAREST = 0.7
 """Scales. Bundles closer than this are one, however sharply they differ."""
+_FEW = 4
+"""Takes. Two bundles with only this many between them must be twice as far apart."""
 _FURTHEST = 0.7
 """Radii. Bundles further apart than this are two, unless their own takes differ about as much."""
 _REPEAT = 0.5
@@ -98,7 +100,8 @@ def _merge(points: Floats, seeds: list[Ints], reach: Floats, usual: float, detai
                 continue
             first, second, gap = groups[one], groups[other], gaps[rows[pair], columns[pair]]
             within_reach = gap < min(reach[first].mean(), reach[second].mean())
-            if gap < _NEAREST or (within_reach and _separation(points[first], points[second], usual) * detail**0.5 < 1):
+            too_near = gap < _NEAREST * (1 + _FEW / (len(first) + len(second)))
+            if too_near or (within_reach and _separation(points[first], points[second], usual) * detail**0.5 < 1):
                 del groups[one], groups[other]
                 groups[key := next(fresh)] = np.sort(np.concatenate([first, second]))
                 centres[key] = points[groups[key]].mean(axis=0)

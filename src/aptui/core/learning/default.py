@@ -104,7 +104,9 @@ class _Lesson:
         bundles = self._bundles(sample)
         company = np.array([len(bundle) for bundle in bundles for _ in bundle])
         draft = Draft.empty(len(self.tight.least))
-        self._grow(draft, [bundle for bundle in bundles if len(bundle) >= least_support(company)])
+        # Among repeated motions, a lone take is more often a wide one than a lane: it waits to see whether it fits.
+        enough = max(least_support(company), 2 if np.median(company) > 2 else 1)
+        self._grow(draft, [bundle for bundle in bundles if len(bundle) >= enough])
 
         strays = self._strays(self._fit(self._widened(draft), sample), everyone, _STRAY)
         least = least_support(company * len(everyone) / len(sample))

@@ -79,7 +79,7 @@ def write_model(model: Model, path: AnyPath) -> None:
 def read_model(path: AnyPath) -> Model:
     text = read_text(path, LARGEST)
     try:
-        stored = json.loads(text)
+        stored = json.loads(text, parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
         if KIND in text[:100]:
             raise AptuiError(f"The model {path} is damaged: {error}. Restore it, or learn it again.") from error
@@ -98,6 +98,10 @@ def read_model(path: AnyPath) -> Model:
     except (AptuiError, ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:
         cause = str(error).rstrip(".")
     raise AptuiError(f"The model {path} is damaged ({cause}). Restore it, or learn it again.")
+
+
+def _refuse_constant(text: str) -> None:
+    raise ValueError(f"it holds {text}")
 
 
 def _lists(part: StateGraph | StateProfile) -> dict[str, Any]:
@@ -147,6 +151,6 @@ def _checked(model: Model) -> Model:
         raise ValueError("its primitives do not agree")
     if min(states.starts.min(), states.ends.min()) < 0 or not (states.starts.any() and states.ends.any()):
         raise ValueError("it has no start or no end")
-    if model.namer:
-        model.namer.name_all([Take("", np.arange(2.0), np.eye(2, size))])
+    if model.namer and not np.isfinite(model.namer.scores([Take("", np.arange(2.0), np.eye(2, size))])).all():
+        raise ValueError("its namer lacks a number")
     return model
