@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from aptui.core.arrays import Floats
+from aptui.core.sequences import distance_along
 from aptui.sim.scenarios import BACKWARDS, Scenario
 
 _PLAN_RATE = 240.0
@@ -82,7 +83,7 @@ class Performance:
 def plan_route(scenario: Scenario, route: tuple[str, ...], mover: Mover, red_light: bool = False) -> Plan:
     """Time a route: a steady speed, eased at each stop, with the corners rounded."""
     corners = np.concatenate([scenario.path(step) for step in route])
-    along = _distances(corners)
+    along = distance_along(corners)
     firsts = np.cumsum([0, *(len(scenario.path(step)) for step in route)])
     bounds = np.append(along[firsts[:-1]], along[-1])
 
@@ -154,10 +155,6 @@ def carry(start: Floats, end: Floats, rate: float) -> Performance:
 def ease(share: Floats) -> Floats:
     """The minimum-jerk way from 0 to 1, which hands follow closely (Flash and Hogan, 1985)."""
     return share**3 * (10 - 15 * share + 6 * share**2)
-
-
-def _distances(corners: Floats) -> Floats:
-    return np.append(0, np.cumsum(np.linalg.norm(np.diff(corners, axis=0), axis=1)))
 
 
 def _smooth(values: Floats, seconds: float) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aptui.core.arrays import Floats
+from aptui.core.sequences import rows_at
 from aptui.sim.scenarios import BACKWARDS, DISK, REACH, WIDEST_JOINT, Scenario
 from aptui.sim.truth import ABSENCE, REST
 
@@ -78,8 +79,7 @@ class Steering:
         if journey is None or time < journey.times[0]:
             return dict(self._props)
         # Averaging over the last moments eases each start and stop, and rounds the corners.
-        recent = np.array([np.interp(time - _LAGS, journey.times, axis) for axis in journey.points.T])
-        return {DISK: recent @ _WEIGHTS, **self._props}
+        return {DISK: _WEIGHTS @ rows_at(time - _LAGS, journey.times, journey.points), **self._props}
 
     def _way_from(self, here: Floats, arrow: Floats) -> Floats:
         best, best_score = np.array([here, np.clip(here + _FREE_STEP * arrow, -REACH, REACH)]), 0.0

@@ -10,6 +10,7 @@ from aptui.core.files import AnyPath
 from aptui.core.learning.encoding import position_columns
 from aptui.core.motion import Take
 from aptui.core.progress import Progress, silent
+from aptui.core.sequences import step_lengths
 from aptui.sim.movers import TrueSegment
 from aptui.sim.scenarios import DISK, PARTS, Scenario, load_scenario
 from aptui.sim.script import Go, goes, random_numbers
@@ -92,7 +93,7 @@ def _first_sample(times: Floats, time: float | None) -> float | None:
 
 
 def _fragment(take: TrueTake, rng: np.random.Generator) -> TrueTake:
-    along = np.cumsum(np.linalg.norm(np.diff(take.positions, axis=0), axis=1))
+    along = step_lengths(take.positions).cumsum()
     kept = rng.uniform(*_FRAGMENT_SHARES)
     # A window that may overhang either end, so that the ends of a route are seen about as often as its middle.
     start = np.clip(rng.uniform(-kept / 2, 1 - kept / 2), 0, 1 - kept)

@@ -11,6 +11,7 @@ from textual.geometry import Size
 
 from aptui.core.arrays import Floats
 from aptui.core.drawing.cells import cells
+from aptui.core.sequences import points_along
 from aptui.widgets import dots, look
 from aptui.widgets.grid import Grid, Picture
 from aptui.widgets.shapes import Gaussians, Marker, Shape, Spread, Trails, flattened, same
@@ -200,21 +201,17 @@ class Plot(Picture, can_focus=True):
         if isinstance(shape, Gaussians) or not lines or not len(path := lines[0][np.isfinite(lines[0]).all(axis=1)]):
             return
         colour = look.colour(self, shape.colour)
-        travelled = np.cumsum(np.linalg.norm(np.diff(path, axis=0, prepend=path[:1]), axis=1))
-
-        def along(share: float) -> Floats:
-            return np.array([np.interp(share * travelled[-1], travelled, values) for values in path.T])
-
-        x, y = window.to_cell(along(0.5))
+        middle, behind, tip, ahead = points_along(path, np.array([0.5, 0.8, 0.85, 0.9]))
+        x, y = window.to_cell(middle)
         if isinstance(shape, Marker):
             grid.write(x, y, shape.symbol, colour, bold=True)
             taken.add((x, y))
             x += 2
         else:
-            if shape.arrow and travelled[-1] > 0:
-                dx, dy = along(0.9) - along(0.8)
+            if shape.arrow and (path != path[0]).any():
+                dx, dy = ahead - behind
                 arrow = _ARROWS[round(math.atan2(dy, dx) / (math.pi / 2)) % len(_ARROWS)]
-                if (cell := window.to_cell(along(0.85))) not in taken:
+                if (cell := window.to_cell(tip)) not in taken:
                     grid.write(*cell, arrow, colour, bold=True)
             x -= len(shape.label) // 2
         width = len(cells(shape.label))

@@ -8,6 +8,7 @@ from aptui.core.arrays import Floats
 from aptui.core.geometry.board import Board
 from aptui.core.geometry.board_poses import Pose, board_pose, most_varied, rigid_fit
 from aptui.core.geometry.calibration_lens import BoardPath
+from aptui.core.sequences import rows_at
 
 FEWEST_SHARED = 3
 """With fewer views, a board that is turned round in one camera may not be told from one that is not."""
@@ -111,7 +112,7 @@ def _on_ticks(path: BoardPath) -> Floats:
     """For each tick and landmark: x, y, z, 1 and the squared length; all zero where the board was not seen."""
     times = path.views.times
     ticks = np.arange(times[0], times[-1] + _TICK, _TICK)
-    columns = (path.landmarks - path.landmarks.mean(axis=(0, 1))).reshape(len(times), -1).T
-    places = np.stack([np.interp(ticks, times, column) for column in columns], axis=1).reshape(len(ticks), 2, 3)
+    centred = (path.landmarks - path.landmarks.mean(axis=(0, 1))).reshape(len(times), -1)
+    places = rows_at(ticks, times, centred).reshape(len(ticks), 2, 3)
     terms = np.concatenate([places, np.ones((len(ticks), 2, 1)), (places**2).sum(axis=2, keepdims=True)], axis=2)
     return cast(Floats, terms * path.covers(ticks)[:, None, None])

@@ -10,6 +10,7 @@ import numpy as np
 from aptui.core.arrays import Floats
 from aptui.core.learning.encoding import Encoding, filled_column
 from aptui.core.motion import Take
+from aptui.core.sequences import distance_along
 
 POINTS = 64
 MOST_AVERAGED = 200  # Takes of one action. More would hardly move their mean.
@@ -88,5 +89,5 @@ def _mean(takes: Sequence[Take], encoding: Encoding) -> Sketch:
 
 
 def _progress(positions: Floats) -> Floats:
-    along = np.append(0, np.linalg.norm(np.diff(positions, axis=0), axis=1).cumsum())
+    along = distance_along(positions)
     return along / along[-1] if along[-1] else np.linspace(0, 1, len(along))

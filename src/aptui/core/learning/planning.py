@@ -12,6 +12,7 @@ from aptui.core.arrays import Floats
 from aptui.core.errors import AptuiError
 from aptui.core.learning.grammar import Route
 from aptui.core.learning.model import Model
+from aptui.core.sequences import step_lengths
 
 Criterion = Literal["time", "length", "likelihood", "weights"]
 Place = str | ArrayLike | None
@@ -121,7 +122,7 @@ def _steps(
         leaving[before] += count
 
     def through(name: str, entry: Floats, chance: float) -> tuple[float, float, float]:
-        length = np.linalg.norm(np.diff([entry, *profile.centres[runs[name]]], axis=0), axis=1).sum()
+        length = step_lengths(np.vstack([entry, profile.centres[runs[name]]])).sum()
         return float(profile.durations[runs[name]].sum()), float(length), chance
 
     steps = {}

@@ -11,6 +11,7 @@ from aptui.core.learning.generation_sketches import Sketch
 from aptui.core.learning.model import Model
 from aptui.core.motion import Take
 from aptui.core.recording.moves import runs, visible_stretches
+from aptui.core.sequences import rows_at, step_lengths
 
 SLOW = 0.1  # The share of the learned paths that is travelled at under the pace's speed.
 RESTING = 0.1  # Of that speed.
@@ -113,14 +114,14 @@ def _handovers(model: Model, track: Take, bout: slice, pace: Pace) -> list[Cut]:
 
 
 def _ends_in_motion(sketch: Sketch) -> bool:
-    steps = np.linalg.norm(np.diff(sketch.positions, axis=0), axis=1)
+    steps = step_lengths(sketch.positions)
     speeds = steps / np.diff(sketch.times)
     return bool(min(speeds[0], speeds[-1]) > FLOWING * steps.sum() / sketch.times[-1])
 
 
 def _speeds(times: Floats, positions: Floats, window: float) -> Floats:
-    moves = [np.interp(times + window / 2, times, x) - np.interp(times - window / 2, times, x) for x in positions.T]
-    return np.asarray(np.linalg.norm(moves, axis=0) / window)
+    moves = rows_at(times + window / 2, times, positions) - rows_at(times - window / 2, times, positions)
+    return np.asarray(np.linalg.norm(moves, axis=1) / window)
 
 
 def _nudge(pace: Pace) -> float:

@@ -14,6 +14,7 @@ from aptui.core.formats.figures.canvas import INK, figure_file, primitive_colour
 from aptui.core.formats.graphs import drawable
 from aptui.core.learning.model import Model
 from aptui.core.motion import Take
+from aptui.core.sequences import points_along, rows_at
 from aptui.core.text import counted
 
 if TYPE_CHECKING:
@@ -120,17 +121,13 @@ def _of_model(model: Model, still: "Still | None") -> _Lines:
 
 def _between(times: Floats, positions: Floats, start: float, end: float) -> Floats:
     moments = np.concatenate([[start], times[(times > start) & (times < end)], [end]])
-    return np.column_stack([np.interp(moments, times, column) for column in positions.T])
+    return rows_at(moments, times, positions)
 
 
 def _spine(pieces: Sequence[Floats]) -> Floats:
     """The median path of some pieces, from points evenly spaced along each."""
-    resampled = []
-    for piece in pieces:
-        along = np.concatenate([[0], np.linalg.norm(np.diff(piece, axis=0), axis=1).cumsum()])
-        marks = np.linspace(0, along[-1], _SPINE_POINTS)
-        resampled.append([np.interp(marks, along, column) for column in piece.T])
-    return np.asarray(np.nanmedian(resampled, axis=0)).T
+    shares = np.linspace(0, 1, _SPINE_POINTS)
+    return np.asarray(np.nanmedian([points_along(piece, shares) for piece in pieces], axis=0))
 
 
 def _axis_name(axis: int, unit: str) -> str:
