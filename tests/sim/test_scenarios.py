@@ -61,7 +61,9 @@ def test_a_file_describes_a_scenario(tmp_path, encoding):
         ('relative_to = "cup"' + FORK, "not among the props"),
         ("props = { disk = [0, 0] }" + FORK, "other than 'disk'"),
         ("format = 2" + FORK, "format 2"),
+        ('format = "1"' + FORK, "Write: format = 1"),
         ("[pieces", "not valid TOML"),
+        pytest.param("square = " + "[" * 2000, "not valid TOML", id="nested too deeply"),
         ("", "empty"),
     ],
 )

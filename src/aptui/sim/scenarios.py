@@ -1,6 +1,5 @@
 """Scenarios: the pieces of path on a table, and the routes along them that are legal or not."""
 
-import tomllib
 from functools import cached_property
 from importlib.resources import files
 from itertools import pairwise
@@ -11,8 +10,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from aptui.core.arrays import Floats
+from aptui.core.documents import first_fault, parse_toml
 from aptui.core.errors import AptuiError
-from aptui.core.files import AnyPath, read_text
+from aptui.core.files import LARGEST_SETTINGS, AnyPath, read_text
 
 FORMAT = 1
 PARTS = ("train", "legal", "unseen", "illegal")
@@ -95,7 +95,6 @@ class Scenario(_Table):
     in whole squares on a chessboard, and the `props` (other objects, standing still) are shifted with it.
     """
 
-    format: int = FORMAT
     name: str
     description: str = ""
     space: Literal["world", "object", "shape"] = "world"
@@ -186,17 +185,12 @@ def load_scenario(scenario: Scenario | AnyPath) -> Scenario:
     if scenario in scenario_names():
         text = (_BUILT_IN / f"{scenario}.toml").read_text(encoding="utf-8")
     elif Path(scenario).suffix or Path(scenario).is_file():
-        text = read_text(scenario)
+        text = read_text(scenario, LARGEST_SETTINGS)
     else:
         raise AptuiError(f"There is no scenario {scenario}. Choose {', '.join(scenario_names())} or a TOML file.")
+    content = parse_toml(text, scenario, FORMAT)
     try:
-        content = tomllib.loads(text)
-        if content.get("format", FORMAT) != FORMAT:
-            raise AptuiError(f"{scenario} has format {content['format']}, but this aptui reads {FORMAT}. Upgrade it.")
         return Scenario.model_validate({"name": Path(scenario).stem, **content})
-    except tomllib.TOMLDecodeError as error:
-        raise AptuiError(f"{scenario} is not valid TOML: {error}. Correct that line.") from error
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")]))
+        cause = ": ".join(filter(None, first_fault(error)))
         raise AptuiError(f"{scenario} is not a valid scenario: {cause}. Correct the file.") from error
