@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
-from time import sleep
+from time import sleep, thread_time
 from typing import NamedTuple
 
 from aptui.core.arrays import Floats
@@ -22,7 +22,7 @@ from aptui.core.session import Session
 from aptui.core.setup.tap import readable_sources, taps
 from aptui.core.tracking.offline_threads import side_by_side
 
-_LAID_INTERVAL = 0.3  # seconds between searches for a board that lies still
+_LONGEST_REST = 0.06  # seconds between searches: a moving board is interpolated only between close views
 
 
 class Sight(NamedTuple):
@@ -49,6 +49,8 @@ def board_text(board: Board) -> str:
 class _BoardWatch:
     """`sights` has each camera's latest, and may be read from any thread."""
 
+    _least_rest = 0.0
+
     def __init__(self, session: Session, board: Board) -> None:
         self.board, self.sights = board, dict[int, Sight]()
         self._session = session
@@ -64,7 +66,10 @@ class _BoardWatch:
             while not self._finishing.is_set():
                 with closing(source.frames()) as frames:
                     for frame in frames:
+                        began = thread_time()
                         self.sights[camera] = Sight(frame, find(camera, frame))
+                        if source.live:  # half of the time is left to the cameras, even on a small computer
+                            sleep(max(min(thread_time() - began, _LONGEST_REST), self._least_rest))
                         report("", frame.index, source.frame_count)
                         if self._finishing.is_set():
                             return
@@ -98,13 +103,14 @@ class WavedBoard(_BoardWatch):
 class LaidBoard(_BoardWatch):
     """Setting the world frame from a board on the table, in the pictures now shown."""
 
+    _least_rest = 0.3  # seconds, since the board lies still
+
     def run(self, rig: Rig, progress: Progress = silent) -> Rig:
         """Watch until `finish` is called, and return the rig in the board's frame."""
         finder, sources = BoardFinder(self.board), taps(self._session)
-
-        def find(camera: int, frame: Frame) -> Floats | None:
-            sleep(_LAID_INTERVAL if camera in self.sights else 0)
-            return finder.find(frame.y, thorough=True)
-
-        self._watch(sources, find, lambda *_: progress("Looking for the board", 0, None))
+        self._watch(
+            sources,
+            lambda _, frame: finder.find(frame.y, thorough=True),
+            lambda *_: progress("Looking for the board", 0, None),
+        )
         return world_from_sources(rig, self.board, sources)

@@ -79,7 +79,7 @@ class MarkingGround(Procedure):
     def close(self) -> None:
         super().close()
         self._preview.set_box(None)
-        self.screen.panels[0].focus()
+        self.screen.set_focus(None)
 
     def lines(self) -> list[Line]:
         return [

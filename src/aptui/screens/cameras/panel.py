@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
+from textual.widgets import Static
 
 from aptui.core.capture.frame import Frame
 from aptui.core.setup.viewing import Places, Viewer, places_in
@@ -20,31 +21,34 @@ if TYPE_CHECKING:
 _FIGURES_INTERVAL = 1.0  # seconds: a figure that flickers cannot be read
 
 
-class CameraPanel(Vertical, can_focus=True):
-    """A camera's picture, in which ( ) marks each object seen. Below are its size and rate, the frames that were
-    dropped because tracking fell behind and, after a take, how far its clock is from the first camera's and by how
-    many pixels its view misses the track."""
+class CameraPanel(Vertical):
+    """Only its heading shows that it is selected: the focus, or a change of border, would repaint the picture."""
 
-    DEFAULT_CSS = "CameraPanel Lines { height: 2; text-align: center; text-wrap: nowrap; text-overflow: ellipsis; }"
+    DEFAULT_CSS = """
+    CameraPanel { border: round $foreground 30%; border-top: none; }
+    CameraPanel Lines { height: 2; text-align: center; text-wrap: nowrap; text-overflow: ellipsis; }
+    CameraPanel .heading { height: 1; text-align: left; background: $foreground 15%; }
+    CameraPanel .heading.-selected { text-style: bold; background: $primary; color: auto; }
+    """
 
     def __init__(self, camera: int, name: str, bytes_a_second: float) -> None:
-        super().__init__(classes="panel")
+        super().__init__()
         self.camera, self._source_name = camera, name
         self.preview = Preview("No picture", bytes_a_second)
+        self._heading = Static(plain(f"   {name}"), classes="heading")
         self._figures, self._figures_at = Lines(), -_FIGURES_INTERVAL
         self._viewer, self._viewed = Viewer(), Offstage[tuple[Frame, Places]]()
-        self.mark(selected=False)
 
     def compose(self) -> ComposeResult:
-        yield self.preview
-        yield self._figures
+        yield from (self._heading, self.preview, self._figures)
 
     def mark(self, selected: bool) -> None:
-        self.border_title = plain(f"{'▸ ' * selected}{self._source_name}")
+        self._heading.set_class(selected, "-selected")
+        self._heading.update(plain(f" {'▸' if selected else ' '} {self._source_name}"), layout=False)
 
     def show_picture(self, pipeline: "Pipeline | None", view: "ViewSettings") -> None:
-        look = pipeline.feeds[self.camera].latest if pipeline else None
-        if pipeline is None or look is None or not pipeline.feeds[self.camera].connected:
+        look = pipeline.feeds[self.camera].latest if pipeline and pipeline.feeds[self.camera].connected else None
+        if pipeline is None or look is None:
             self.preview.show(None)
             return
         shown = look.frame, places_in(look)
@@ -53,7 +57,7 @@ class CameraPanel(Vertical, can_focus=True):
             shown = self._viewed.latest((look, view), lambda: self._viewer.picture(look, view, lens)) or shown
         self.preview.show(shown[0], spots_at(shown[1]))
 
-    def show_figures(self, pipeline: "Pipeline | None", instead: Line | None) -> None:
+    def show_figures(self, pipeline: "Pipeline | None", instead: Line | None = None) -> None:
         """`instead` takes the place of the tracking's quality."""
         if monotonic() - self._figures_at < _FIGURES_INTERVAL:
             return

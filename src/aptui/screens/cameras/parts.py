@@ -6,13 +6,16 @@ from time import monotonic
 from typing import Generic, TypeVar
 
 from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widget import Widget
 from textual.widgets import Static
 
 from aptui.core.setup.viewing import Places
 from aptui.core.text import printable
 from aptui.screens.settings import Setting, SettingsDialog
 from aptui.widgets.look import colour
-from aptui.widgets.preview import BYTES_A_SECOND, Spot
+from aptui.widgets.preview import BYTES_A_SECOND, FRAME_INTERVAL, Spot
 
 Result = TypeVar("Result")
 Line = Sequence[tuple[str, str]]
@@ -62,19 +65,45 @@ class Offstage(Generic[Result]):
 
 
 class LiveSettings(SettingsDialog):
-    """Settings over pictures that keep moving, so that the effect of a change can be seen."""
+    """Settings beside live pictures, which `follow` keeps up to date, so that the effect of a change can be seen.
 
-    DEFAULT_CSS = "LiveSettings.-left { align: left bottom; } LiveSettings #box { width: 52; }"
+    The pictures are the dialog's own, since whatever moves behind a dialog is sent to the terminal many times over.
+    """
+
+    DEFAULT_CSS = """
+    LiveSettings { layout: horizontal; align: left top; }
+    LiveSettings #box { width: 44; height: 1fr; max-height: 100%; margin: 1 0 2 0; }
+    LiveSettings #box Menu { height: auto; max-height: 70%; }
+    LiveSettings #box .hint { height: auto; }
+    LiveSettings #pictures { width: 1fr; margin: 1 0 2 0; background: $background; }
+    LiveSettings #pictures > * { height: 1fr; }
+    """
 
     def __init__(
-        self, title: str, settings: Callable[[], Sequence[Setting]], poll: Callable[[], None], on_left: bool = True
+        self,
+        title: str,
+        settings: Callable[[], Sequence[Setting]],
+        pictures: Sequence[Widget],
+        follow: Callable[[], None],
     ) -> None:
         super().__init__(title, settings)
-        self._poll = poll
-        self.set_class(on_left, "-left")
+        self._pictures, self._follow = pictures, follow
+
+    def compose(self) -> ComposeResult:
+        yield from super().compose()
+        yield Vertical(*self._pictures, id="pictures")
 
     def on_mount(self) -> None:
-        self.set_interval(0.125, self._poll)
+        self._timer = self.set_interval(FRAME_INTERVAL, self._poll)
+
+    def _poll(self) -> None:
+        if self.is_attached and self.app.screen is self:
+            with self.shell.explaining():
+                try:
+                    self._follow()
+                except Exception:
+                    self._timer.stop()  # so that the message comes once
+                    raise
 
 
 def spots_at(places: Places) -> list[Spot]:

@@ -1,10 +1,10 @@
 """Screen 1: sources, previews, calibration and replay."""
 
 import math
+from collections.abc import Callable, Sequence
 from time import monotonic
 from typing import TYPE_CHECKING, ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Grid
@@ -18,6 +18,7 @@ from aptui.screens.cameras.parts import PICTURE_BYTES, Lines, LiveSettings
 from aptui.screens.cameras.procedure import Procedure
 from aptui.screens.cameras.replay import REPLAY_BINDINGS, ReplayBar, ReplayScreen
 from aptui.screens.cameras.settings import camera_settings
+from aptui.screens.settings import Setting
 from aptui.widgets.preview import Preview
 
 if TYPE_CHECKING:
@@ -33,8 +34,12 @@ _NOT_DURING_A_PROCEDURE = ("add", "remove", "swap", "calibrate", "table", "recon
 class CamerasScreen(ReplayScreen):
     """Add two cameras that see the table from different sides, and fix them so that they cannot move. Calibrate
     them by showing both a printed board in many places and at many angles, then lay it on the table so that Z is
-    up. Recordings play here as if they were cameras. Everything is saved at once, and u undoes it."""
+    up. Recordings play here as if they were cameras. Everything is saved at once, and u undoes it.
 
+    In a picture, ( ) marks each object seen. Under it are the frames dropped because tracking fell behind and, after
+    a take, by how many pixels its view missed the track and how far its clock is from the first camera's."""
+
+    AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "add", "Add", tooltip="Add a camera, video, image folder or stream"),
         Binding("c", "calibrate", "Calibrate", tooltip="Calibrate, write a board to print, or load or save a rig"),
@@ -47,8 +52,8 @@ class CamerasScreen(ReplayScreen):
         Binding("d,delete", "remove", "Remove this source", show=False),
         Binding("w", "swap", "Swap this source with the next", show=False),
         Binding("r", "reconnect", "Connect to the sources again", show=False),
-        Binding("left,h,up,k", "select(-1)", "Select the previous source", show=False),
-        Binding("right,l,down,j", "select(1)", "Select the next source", show=False),
+        Binding("left,h,up,k,shift+tab", "select(-1)", "Select the previous source", show=False),
+        Binding("right,l,down,j,tab", "select(1)", "Select the next source", show=False),
         *REPLAY_BINDINGS,
     ]
     DEFAULT_CSS = """
@@ -160,21 +165,21 @@ class CamerasScreen(ReplayScreen):
         source = next(iter(session.project.settings.sources[camera:]), None)
         devices = _cameras() if source and source.is_camera else []
         modes = [mode for device in devices if source and device.location == source.location for mode in device.modes]
-        dialog = LiveSettings(
+        self._show_settings(
             self.sources.names[camera],
             lambda: camera_settings(self.shell, session, self.sources, camera, modes),
-            self._poll,
-            on_left=self.panels[camera].region.x > 0,
+            [camera],
         )
-        self.app.push_screen(dialog)
 
     def action_disturb(self) -> None:
         if simulation := simulation_of(self.session):
-            self.app.push_screen(LiveSettings("Disturb the demo", lambda: fault_settings(simulation), self._poll))
+            self._show_settings("Disturb the demo", lambda: fault_settings(simulation), range(len(self.panels)))
 
     def action_select(self, step: int) -> None:
         if self.panels:
-            self.panels[(self._selected + step) % len(self.panels)].focus()
+            self._selected = (self._camera() + step) % len(self.panels)
+            for panel in self.panels:
+                panel.mark(panel.camera == self._selected)
 
     def action_accept(self) -> None:
         if self.procedure:
@@ -194,16 +199,20 @@ class CamerasScreen(ReplayScreen):
         with self.shell.explaining():
             self.action_accept()
 
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if isinstance(event.widget, CameraPanel):
-            self._selected = event.widget.camera
-            for panel in self.panels:
-                panel.mark(panel is event.widget)
-
     def _camera(self) -> int:
         if not self.panels:
             raise AptuiError("There is no source yet. Press a to add one.")
         return min(self._selected, len(self.panels) - 1)
+
+    def _show_settings(self, title: str, settings: Callable[[], Sequence[Setting]], cameras: Sequence[int]) -> None:
+        panels = [CameraPanel(camera, self.sources.names[camera], PICTURE_BYTES / len(cameras)) for camera in cameras]
+
+        def follow() -> None:
+            for panel in panels:
+                panel.show_picture(self.session.pipeline, self.session.project.settings.view(panel.camera))
+                panel.show_figures(self.session.pipeline)
+
+        self.app.push_screen(LiveSettings(title, settings, panels, follow))
 
     def _arrange(self, names: list[str]) -> None:
         if names == self._names:
@@ -217,8 +226,7 @@ class CamerasScreen(ReplayScreen):
         self._grid.mount_all(self.panels)
         self._grid.display, self._welcome.display = bool(names), not self.session.has_sources
         self._welcome.show(*WELCOME)
-        if names:
-            self.panels[self._camera()].focus()
+        self.action_select(0)
 
 
 def _cameras() -> list["CameraDevice"]:

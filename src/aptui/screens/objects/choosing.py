@@ -67,7 +67,7 @@ class Reviewing(Choosing):
             pair.picture.show(seen.frame, [Spot(seen.box.centre.real, seen.box.centre.imag, proposal.thing.name)])
             pair.mask.show(seen.mask)
         else:
-            pair.follow(self.pipeline.feeds[pair.camera], None)
+            pair.follow(self.pipeline, None)
 
     def accept(self) -> None:
         thing = self._proposals[self._done].thing

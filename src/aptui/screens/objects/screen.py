@@ -108,7 +108,7 @@ class ObjectsScreen(ReplayScreen):
             return
         thing = objects.object_called(self.session, self._list.current) if self._list.current else None
         for pair in self.pairs:
-            pair.follow(pipeline.feeds[pair.camera] if pipeline else None, thing)
+            pair.follow(pipeline, thing)
         if monotonic() - self._written_at > _TEXT_INTERVAL:
             self._written_at, self._details.display = monotonic(), bool(thing and pipeline)
             self._details.show(*(self._describe(thing) if thing else ()))
@@ -168,7 +168,13 @@ class ObjectsScreen(ReplayScreen):
 
     def action_settings(self) -> None:
         name, cameras = self._selected().name, [pair.source_name for pair in self.pairs if self.session.pipeline]
-        self.app.push_screen(LiveSettings(name, ObjectSettings(self.session, name, cameras), self._poll))
+        pairs = _pairs(cameras)
+
+        def follow() -> None:
+            for pair in pairs:
+                pair.follow(self.session.pipeline, objects.object_called(self.session, name))
+
+        self.app.push_screen(LiveSettings(name, ObjectSettings(self.session, name, cameras), pairs, follow))
 
     def action_save(self) -> None:
         thing = self._selected()
@@ -235,7 +241,7 @@ class ObjectsScreen(ReplayScreen):
 
     def _arrange(self, names: list[str]) -> None:
         if names != [pair.source_name for pair in self.pairs]:
-            self.pairs = [Pair(camera, name, PICTURE_BYTES / len(names)) for camera, name in enumerate(names)]
+            self.pairs = _pairs(names)
             self._grid.remove_children()
             self._set_columns()
             self._grid.mount_all(self.pairs)
@@ -245,3 +251,7 @@ class ObjectsScreen(ReplayScreen):
         if self.choosing:
             columns = len(self.pairs) if isinstance(self.choosing, Reviewing) else 1
         self._grid.styles.grid_size_columns = columns
+
+
+def _pairs(names: list[str]) -> list[Pair]:
+    return [Pair(camera, name, PICTURE_BYTES / len(names)) for camera, name in enumerate(names)]
