@@ -24,6 +24,7 @@ _REWEIGHED_ROUNDS = (0, 5, 8)  # the costly part; outliers are judged late, once
 _AGILITY_RANGE = (1e-6, 1e8)  # the jerk's variance over a measurement's: from a mean of 30 frames to no smoothing
 _NEIGHBOURS = np.hanning(11)[1:-1] / np.hanning(11).sum()  # the knots over which the jerk's variance is pooled
 _FIRST_AGILITY = 100.0  # too little smoothing at first, or a bounce would pass for noise
+_SHARED_CAUTION = 0.9  # a detector that overstates its small errors is taken to overstate large ones nearly as much
 _BLIND = 0.05  # of an ordinary measurement, below which a piece is part of a gap
 _STIFFNESS = 1e-7  # a trace of a penalty on speed, which settles a stretch of only one or two frames
 _LEAST_NOISE = 0.2  # of what the measurements claim
@@ -114,7 +115,7 @@ def _fit(knots: _Knots, measurements: Measurements) -> tuple[Floats, Floats]:
     typical = float(np.median(strengths[strengths[:, -1] > 0, -1]))
     slack = _penalty(knots.joined * _STIFFNESS * typical, _SLOPE.T @ _SLOPE, dimensions)
     agility, trust, noise = np.full(knots.count - 3, _FIRST_AGILITY / typical), np.ones(len(first)), 1.0
-    # The noise that is found applies to ordinary measurements. One that owns to a far larger error is believed.
+    # The noise that is found applies to ordinary measurements. One that owns to a far larger error is not made worse.
     claims = np.trace(information, axis1=1, axis2=2)
     ordinary = np.minimum(1, claims / np.median(claims))
     # Nothing says where in a gap the jerk came, so all its pieces share one variance, which gives the least jerk.
@@ -128,7 +129,7 @@ def _fit(knots: _Knots, measurements: Measurements) -> tuple[Floats, Floats]:
         coefficients = cho_solve_banded((factor, True), target, check_finite=False).reshape(-1, dimensions)
 
         errors = ((np.einsum("nkd,nd->nk", design, _evaluate(coefficients, first, weights)) - values) ** 2).sum(axis=1)
-        relative = noise / (1 + (noise - 1) * ordinary)
+        relative = noise / (1 + (noise - 1) * (ordinary if noise > 1 else np.maximum(ordinary, _SHARED_CAUTION)))
         errors *= relative
         freedom = knots.joined * np.interp(np.log(agility[:, None] * strengths + 1e-300), *_freedom_table()).sum(axis=1)
         spare = values.size - freedom.sum() - 3 * dimensions * len(knots.spans)
