@@ -1,8 +1,8 @@
 """What `calibrate` and `world` share: sources or a project in, and a rig out."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -39,13 +39,10 @@ class RigJob:
     project: "Project | None"
     output: "Path | Project"
 
-    @contextmanager
-    def opened(self) -> Iterator[list["Source"]]:
-        from aptui.core.capture.sources import open_source
+    def opened(self) -> AbstractContextManager[list["Source"]]:
+        from aptui.core.capture.sources import opened_sources
 
-        with ExitStack() as stack:
-            sources = self.project.open_sources() if self.project else map(open_source, self.sources)
-            yield [stack.enter_context(closing(source)) for source in sources]
+        return opened_sources(self.project.sources if self.project else self.sources)
 
     def check_output(self, cameras: int) -> None:
         from aptui.core.formats.rigs import check_rig_path
