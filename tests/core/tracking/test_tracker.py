@@ -189,6 +189,15 @@ def test_a_hand_over_the_object_does_not_push_its_centre():
     assert np.nanmax(missed / found["it sigma"]) < 4
 
 
+def test_an_object_that_stops_while_hidden_is_seen_from_its_first_sliver():
+    path = 120j + np.minimum(20 + 0.5 * np.arange(40) ** 2, 160)
+    hand = 120j + np.minimum(150, 195 - 1.5 * np.arange(40))
+    frames = [paint([disk(at), disk(hand[index], SKIN, 28)], index) for index, at in enumerate(path)]
+    found = follow(frames, [sampled(frames[0], path[0])])["it"]
+    assert np.isnan(found[18:35]).all()
+    assert abs(found - path)[37:].max() < 11
+
+
 def test_a_finger_that_splits_the_object_does_not_push_its_centre():
     finger = [disk(160 + 1j * y, SKIN, 4) for y in range(85, 145, 2)]
     frames = [paint([disk(at, radius=14), *finger], index) for index, at in enumerate(LINE)]

@@ -17,6 +17,7 @@ from aptui.core.vision.patches import Window, read_planes
 from aptui.core.vision.streaks import find_streaks
 
 _COAST = 0.7  # seconds for which an unseen object is still expected on its course
+_HIDDEN_COAST, _HIDDEN_RANGE = 1.2, 24  # for one that slid behind something: seconds, and radii searched
 _SURVEY_PERIOD = 0.5  # seconds between looks at the whole picture while the object is in view
 _CELLS_A_RADIUS = 14  # larger objects are read on a coarser grid, so that the cost does not grow with the picture
 _SURVEY_CELLS = (3_000, 40_000)  # the fewest and the most; between them, about three to the object's width
@@ -113,13 +114,11 @@ class Follower:
         if self._hint and (hinted := self.at_box(frame, self._hint, self._pinned)):
             self._hinted = [Candidate(-2 * MISSED, hinted, jumped=True)]
             return self._hinted
-        if clock - self._seen_at > _COAST:
+        if clock - self._seen_at > (_COAST if self.shape.was_whole else _HIDDEN_COAST):
             self._filter, self.doubt = None, math.inf
         if self._filter:
             self.expected, self.doubt = self._filter.predict(clock - self._seen_at)
-            # What slid out of sight will come back as a sliver, too thin for the coarse search to notice.
-            widest = (2 if self.shape.was_whole else 10) * self.shape.radius
-            self._nearby = self._examine(frame, self.expected, min(2 * self.doubt, widest))
+            self._nearby = self._examine(frame, *self._search_area())
             if len(self._nearby) == 1 and self._is_obviously(self._nearby[0]):
                 return [Candidate(_CONVINCING, self._nearby[0], False)]
             found = self._ranked(self._nearby)
@@ -184,6 +183,16 @@ class Follower:
         objects = [self._blob, *others] if self._blob else others
         trusted = self._blob is not None and not self._challenger
         self._look_alikes.survey(self.scores(frame, self._grid), self._clock, objects, trusted)
+
+    def _search_area(self) -> tuple[complex, float]:
+        """The centre of the window to read, and its margin beyond the object's own size."""
+        if self.found or self.shape.was_whole:
+            return self.expected, min(2 * self.doubt, 2 * self.shape.radius)
+        # What slid out of sight will come back as a sliver, too thin for the coarse search to notice,
+        # and it may have stopped or turned meanwhile.
+        halfway = (self.expected - self._position) / 2
+        widest = _HIDDEN_RANGE * self.shape.radius
+        return self._position + halfway / max(1, 2 * abs(halfway) / widest), min(abs(halfway) + 2 * self.doubt, widest)
 
     def _examine(self, frame: Frame, centre: complex, margin: float) -> list[Blob]:
         """The blobs round a point, in a window that grows until it cuts none of them."""
@@ -275,7 +284,9 @@ class Follower:
             sigma = self.shape.radius * (0.05 + 0.5 * min(change, 1.5))
             off_course = self._filter.surprise(blob.centre, sigma) - math.log(self._pixels)
             staying = off_course + 2.5 * min(change, 2.5)
-            if blob.area < _PIECE * self.shape.area:  # means little where the picture has stray pixels of the colour
+            if blob.area < _PIECE * self.shape.area:
+                # Where nothing else has the colour, any piece of it is the hidden object coming out.
+                staying = staying if self.shape.was_whole else min(staying, MISSED - 1)
                 staying += math.log1p(self._look_alikes.stray_area / blob.area)
             elif not self.found:  # after a loss the gate is wide, so the colour must speak for the blob
                 staying += 3 * _paleness(blob)

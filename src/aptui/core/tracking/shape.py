@@ -17,6 +17,8 @@ _SAME_AREA = 0.2  # the change in log area that perspective and blur can make in
 _LEAST_SUPPORT = 0.12  # the share of the rim needed to place an outline
 _FULL_SUPPORT = 0.6
 _CHANGE_RATE = 0.2  # the share by which an outline usually changes in a second
+_MOST_CHANGE = 0.12  # any freer, and an outline would fit whatever piece shows
+_TWO_FACED = 0.25  # a smaller piece could be either side of the outline, unless its course is known
 _SLIVER = 0.15  # so small a share of the area says only that the object is within a radius
 _SLIVER_SECONDS = 2.0  # after a good view; later it is more likely a speck
 _REVIEW_PERIOD = 0.5  # seconds between tests of whether an irregular object is a round one held in the fingers
@@ -57,12 +59,14 @@ class Shape:
         self._until_review -= seconds
 
     def fit(self, edge: Edge, expected: complex, doubt: float) -> Fit | None:
-        return self.outline.fit(edge, expected, doubt, min(0.01 + _CHANGE_RATE * self._staleness, 0.15))
+        return self.outline.fit(edge, expected, doubt, min(0.01 + _CHANGE_RATE * self._staleness, _MOST_CHANGE))
 
     def restart(self, blob: Blob) -> None:
         """Begin again from a blob found afresh, which may be nearer or further than before."""
         if self._new or self._symmetric(blob):
             self._set(blob.area, blob.spread)
+        elif self._skew < _ELLIPTICAL and (outline := notched_ellipse(blob)):
+            self._set(outline.area, outline.spread)
         if self._new:
             self._new, self._skew, self._softness = False, blob.skew, blob.softness
 
@@ -104,7 +108,7 @@ class Shape:
         """Where the object is, given a blob that is not just the object, and any others beside it."""
         parts = [blob, *fragments]
         area = sum(part.area for part in parts)
-        if self._skew < _ELLIPTICAL:
+        if self._skew < _ELLIPTICAL and (area > _TWO_FACED * self.area or doubt < 0.7 * self.radius):
             fit = self.fit(Edge.of(parts), expected, doubt)
             if fit and fit.support > _LEAST_SUPPORT and self._explains(fit, blob, area):
                 # A loose outline can settle on the cut shape itself, though the skew shows that a side is missing.
@@ -122,10 +126,12 @@ class Shape:
 
     def accept(self, fit: Fit) -> Measurement:
         """The measurement that a fitted outline gives. With most of its rim in view, it is kept as the shape."""
+        # An old outline errs the same way on frame after frame, so averaging will not help as much as it seems.
+        sigma = fit.sigma * min(max(1.0, self._staleness / _SETTLING), 3.0)
         if fit.support > _FULL_SUPPORT:
             self._set(fit.outline.area, fit.outline.spread)
             self._staleness *= 1 - min(1.0, fit.support)
-        return Measurement(fit.centre, fit.sigma, fit.outline.area)
+        return Measurement(fit.centre, sigma, fit.outline.area)
 
     def _explains(self, fit: Fit, blob: Blob, area: float) -> bool:
         """Whether the blob is the outline with a part hidden, or most of the outline with something attached."""

@@ -1,5 +1,7 @@
 """Finding an object that moves so fast that no pixel has its colour, only a tint of it."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -33,8 +35,12 @@ def find_streaks(frame: Frame, window: Window, colour: Floats, area: float, free
     if peak < max(_FAINTEST, _CLEAR * float(np.median(abs(shares)))):
         return []
     scores = (np.clip(tint / peak * 1.25, 0, 1) * 255).astype(np.uint8)
+    # Motion lengthens an object but does not widen it, which tells a streak from a hand.
+    widest = 1.5 * math.sqrt(area / math.pi) + window.step
     return [
         blob
         for blob in find_blobs(scores, window, 0.5 * area)
-        if _MASS[0] < blob.area * peak / area < _MASS[1] and not window.cuts(blob.low, blob.high, frame.size)
+        if _MASS[0] < blob.area * peak / area < _MASS[1]
+        and math.sqrt(blob.area / blob.elongation / math.pi) < widest
+        and not window.cuts(blob.low, blob.high, frame.size)
     ]
