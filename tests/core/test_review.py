@@ -5,7 +5,7 @@ import numpy as np
 from aptui.core.learning.digest import digest
 from aptui.core.learning.learner import LearnerSettings, learn
 from aptui.core.live.events import TakeFinished
-from aptui.core.review import placed, route_line, standing
+from aptui.core.review import leads_to_known, placed, route_line, standing
 from aptui.sim.takes import simulate_takes
 
 
@@ -38,3 +38,11 @@ def test_the_digest_follows_takes_and_settings_but_not_their_order():
         digest(takes, LearnerSettings(detail=2)),
     ]
     assert digest(takes, settings) not in changed
+
+
+def test_only_the_beginning_of_a_learned_route_leads_to_a_known_one():
+    model = learn(simulate_takes("intersection"))
+    unseen = model.evaluate(simulate_takes("intersection", "unseen", 1)[0]).route
+    assert leads_to_known(model, unseen[:2])
+    assert not leads_to_known(model, unseen)
+    assert not leads_to_known(model, unseen[1:2])

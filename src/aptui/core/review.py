@@ -51,6 +51,13 @@ def standing(finished: Iterable[TakeFinished]) -> list[TakeFinished]:
     return list(kept.values())
 
 
+def leads_to_known(model: Model, so_far: Route) -> bool:
+    """Whether a take that has come this way could still follow a learned route."""
+    if model.partial:
+        return bool(model.routes_fitting(so_far))
+    return any(each.route[: len(so_far)] == so_far for each in model.routes)
+
+
 def placed(model: Model, take: Take) -> Take | None:
     """A take in the space of the model's states, or None if it is of another object, unit or number of dimensions."""
     if not len(take) or (take.object and model.object and take.object != model.object):

@@ -1,8 +1,14 @@
 import csv
+import re
 from contextlib import ExitStack
+from time import monotonic
 
+import numpy as np
 import pytest
 
+from aptui.core.capture.frame import Frame
+from aptui.core.capture.recording import VideoRecorder
+from aptui.core.capture.settings import SourceSettings
 from aptui.core.formats.tracks import write_tracks
 from aptui.core.project import Project
 from aptui.sim.activity import simulate_activity
@@ -60,6 +66,19 @@ async def test_without_a_model_it_says_what_to_do(tmp_path):
         await until(app, "Nothing is judged yet")
 
 
+async def test_a_recording_is_paused_and_sought_here_too(tmp_path):
+    with VideoRecorder(tmp_path / "table.mp4", (64, 48), 30) as video:
+        for index in range(60):
+            video.write(Frame.from_bgr(np.full((48, 64, 3), 4 * index, np.uint8), index, index / 30))
+    Project.create(tmp_path, sources=[SourceSettings(location=str(tmp_path / "table.mp4"))])
+    async with opened(tmp_path, "5", "Space pause", (80, 24)) as (app, pilot):
+        await pilot.press("F")
+        await answer(pilot, "20")
+        await until(app, "frame 20 of")
+        await pilot.press("full_stop")
+        await until(app, "frame 21 of")
+
+
 async def test_a_steered_disk_lights_the_graph_and_sets_off_the_alarm(tmp_path):
     Project.create(tmp_path / "other")
     async with opened(tmp_path / "other", "5", "to learn") as (app, pilot):
@@ -70,21 +89,25 @@ async def test_a_steered_disk_lights_the_graph_and_sets_off_the_alarm(tmp_path):
         await pilot.press("5")
         await until(app, lambda: session.pipeline and "to drive the disk yourself" in shown(app))
 
+        def put_down():
+            place = session.simulation.steering.places(monotonic()).get("disk")
+            seen = session.pipeline.objects["disk"].position
+            return place is not None and seen is not None and np.linalg.norm(seen - place) < 0.01
+
         async def drive(key, *ways):
             await pilot.press(key)
             await until(app, "Each arrow adds a stretch")
-            await until(app, "disk lost")
-            await until(app, "disk seen")
+            await until(app, put_down)
             for way in ways:  # all at once, since a pause between them would end the take
                 app.screen.action_steer(way)
 
         await drive("up", "up", "right")
-        await until(app, "may come next")
+        await until(app, "┃● P")
         await until(app, "likely south-to-")
-        await until(app, "✓ known  south-to-east")
+        await until(app, lambda: re.search("✓ known +south-to-east", shown(app)))
         await drive("n", "left", "down")
         await until(app, "It moves against the direction")
-        await until(app, "✗ 1 invalid")
+        await until(app, "✗ invalid  wrong way")
 
         await pilot.press("a")
         await until(app, "to drive the disk yourself")

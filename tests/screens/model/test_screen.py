@@ -13,9 +13,7 @@ async def test_learning_keeping_a_take_and_undoing(tmp_path):
     async with opened(folder, "4", "Press L to learn from 241 training takes", (80, 24)) as (app, pilot):
         await pilot.press("L")
         await until(app, "12 primitives, 12 routes from")
-        graph = app.screen.query_one(GraphView)
         await until(app, lambda: all(f"{name} " in shown(app) for name in app.session.model.grammar.by_id))
-        assert (graph.max_scroll_x, graph.max_scroll_y) == (0, 0)
 
         await pilot.press("t", "t", "t")
         await until(app, "Take stray moves against")
@@ -39,6 +37,8 @@ async def test_it_says_when_the_training_takes_have_changed(tmp_path):
 async def test_one_selection_and_names(tmp_path, size):
     async with opened(make_project(tmp_path), "4", "12 routes", size) as (app, pilot):
         graph = app.screen.query_one(GraphView)
+        await until(app, lambda: graph.drawing.height)
+        await until(app, lambda: (graph.max_scroll_x, graph.max_scroll_y) == (0, 0))
         await pilot.press("down", "e")
         chosen = graph.selected
         assert chosen != "P1"

@@ -13,7 +13,7 @@ from aptui.core.learning.model import Model
 from aptui.core.live.events import ObjectState, TakeFinished
 from aptui.core.live.keeper import is_about
 from aptui.core.recording.editing import trim
-from aptui.core.review import Judged, placed, standing
+from aptui.core.review import Judged, leads_to_known, placed, standing
 from aptui.screens.cameras.parts import Line, Lines, bar
 from aptui.screens.evaluation.words import badge, gist, tally, tint
 from aptui.screens.model.parts import ModelPlot, blamed, is_of, judged_shapes, steps
@@ -102,14 +102,14 @@ class LivePane(Vertical):
         watched = [s for name, s in pipeline.objects.items() if model and is_about(model, name)] if pipeline else []
         state = max(watched, key=lambda state: state.recording_since is not None, default=None)
         moment = state and (state.recent.times[-1:].tolist(), state.position is None, state.recording_since)
-        if (followed := (drawn, self._heard, moment, self.app.theme)) == self._followed:
+        if (followed := (drawn, self._heard, moment, self._inviting, self.app.theme)) == self._followed:
             return
         self._followed = followed
         if model is None:
             self._idle("NO MODEL", "Record a few takes on screen 3, then press L to learn.")
         elif state is None:
             self._idle("OFF", "No object of the model is tracked. Press e to judge stored takes.")
-        elif state.recording_since is not None:
+        elif state.recording_since is not None and not self._inviting:
             self._during(model, state, state.recording_since)
         else:
             self._between(model, state)
@@ -125,8 +125,8 @@ class LivePane(Vertical):
         self.verdicts.border_subtitle = plain(tally(each.evaluation for each in self.judged))
 
     def invite(self, inviting: bool) -> None:
-        """Say GO in place of the last verdict, until the next take begins."""
-        self._inviting, self._followed = inviting, None
+        """Say GO in place of the last take, while the disk waits to be driven."""
+        self._inviting = inviting
 
     def _idle(self, word: str, advice: str, colour: str = "faint", *shapes: Shape) -> None:
         self._announce(word, colour, advice)
@@ -135,7 +135,7 @@ class LivePane(Vertical):
 
     def _during(self, model: Model, state: ObjectState, since: float) -> None:
         if since != self._since:
-            self._since, self._alarm_at, self._inviting = since, None, False
+            self._since, self._alarm_at = since, None
             self.plot.tighten()
         belief, trail = state.belief, placed(model, trim(state.recent, since, np.inf))
         shapes: list[Shape] = [Trails([trail.positions], "strong"), Marker(trail.positions[-1])] if trail else []
@@ -148,8 +148,10 @@ class LivePane(Vertical):
             self.graph.light(alarm=blamed(model, belief.alarm))
             self.plot.highlight(*shapes)
         elif belief and (primitive := model.grammar.by_id.get(belief.primitive or "")):
-            likely = f"   likely {belief.action}, {belief.probability:.0%}" if belief.action else ""
-            self._announce(primitive.id, primitive.id, f"{primitive.name}{likely}", _belief_lines(belief))
+            familiar = leads_to_known(model, belief.route)
+            guess = f"   likely {belief.action}, {belief.probability:.0%}" if belief.action else ""
+            likely = guess if familiar else "   a new route: legal, but never shown"
+            self._announce(primitive.id, primitive.id, f"{primitive.name}{likely}", _belief_lines(belief, familiar))
             self.graph.light(primitive.id, belief.next, belief.route)
             self.plot.highlight(*shapes)
         else:
@@ -188,13 +190,15 @@ class LivePane(Vertical):
         self._brief.show([(caption, ink)], [*marks * bool(latest), *now])
 
 
-def _belief_lines(belief: "Belief") -> list[Line]:
+def _belief_lines(belief: "Belief", familiar: bool) -> list[Line]:
     ending = (" or the end" if belief.next else "the end") * belief.may_end
     lines: list[Line] = [
         [("next   ", "muted"), *steps(belief.next, " "), (ending, "")],
         [("so far ", "muted"), *steps(belief.route[-6:], " ")],
         [],
     ]
+    if not familiar:
+        return [*lines, [("◆ a new route", "notice")]]
     for action, chance in list(belief.actions.items())[:_MOST_ACTIONS]:
         lines.append([*bar(chance, 8), (f" {chance:4.0%} ", "strong"), (action, "")])
     return lines
@@ -212,4 +216,4 @@ def _row(event: TakeFinished) -> Row:
     name, result = event.take.id, event.evaluation
     if result is None:
         return Row(name, (name, "set aside", event.aside), "faint")
-    return Row(name, (name, badge(result), gist(result)), tint(result))
+    return Row(name, (name, badge(result), gist(result, brief=True)), tint(result))

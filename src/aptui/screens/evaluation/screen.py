@@ -55,7 +55,6 @@ class EvaluationScreen(ReplayScreen):
     ]
     DEFAULT_CSS = """
     EvaluationScreen Lines { text-wrap: nowrap; text-overflow: ellipsis; }
-    EvaluationScreen .panel { border-subtitle-color: $foreground 60%; }
     EvaluationScreen #top { height: 1; padding: 0 1; }
     EvaluationScreen .pages { width: 32; }
     EvaluationScreen .hint { width: 1fr; text-align: right; }
@@ -85,6 +84,8 @@ class EvaluationScreen(ReplayScreen):
         if (keys_for := (self._page, session.model, simulation and simulation.showing)) != self._keys_for:
             self._keys_for = keys_for
             self.refresh_bindings()
+        if simulation and simulation.showing != "steering":
+            self._live.invite(False)
         if not self._page:
             self._live.follow(session)
         elif self._batch and self._judged_with != (session.model, session.tolerance):
@@ -105,6 +106,7 @@ class EvaluationScreen(ReplayScreen):
                 raise AptuiError("The disk is still being shown the training takes. You can drive in a moment.")
             if simulation.showing == "steering":
                 simulation.steer(way)
+                self._live.invite(False)
                 return
             if self.session.pipeline:
                 self.session.pipeline.discard()  # the automatic mover is not to blame for being interrupted
@@ -118,7 +120,6 @@ class EvaluationScreen(ReplayScreen):
     def action_hand_back(self) -> None:
         if simulation := simulation_of(self.session):
             simulation.show("moves")
-            self._live.invite(False)
 
     def action_page(self, step: int) -> None:
         was_live = not self._page

@@ -70,7 +70,6 @@ class ModelScreen(AppScreen):
     ModelScreen Lines { text-wrap: nowrap; text-overflow: ellipsis; padding: 0 1; }
     ModelScreen .summary, ModelScreen .pages { height: 1; }
     ModelScreen .about { height: 2; }
-    ModelScreen .panel { border-subtitle-color: $foreground 60%; }
     ModelScreen #left { width: 60%; }
     ModelScreen.-low .pages { dock: top; padding: 0; }
     ModelScreen.-narrow #left { width: 54; }
