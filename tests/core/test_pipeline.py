@@ -1,9 +1,12 @@
+import shutil
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from aptui.core.errors import AptuiError
 from aptui.core.learning.learner import learn
-from aptui.core.live.events import Sampled, TakeFinished, TakeStarted
+from aptui.core.live.events import Sampled, TakeFinished, TakeStarted, Trouble
 from aptui.core.live.keeper import Filing
 from aptui.core.live.watching import watch
 from aptui.core.pipeline import Pipeline
@@ -105,6 +108,40 @@ def test_an_unplugged_camera_keeps_the_take_and_reconnects(tmp_path):
         cameras[0].plugged = True
         wait_until(lambda: any(isinstance(event, TakeStarted) for event in events))
         assert not session.trouble
+
+
+def test_a_take_is_on_disk_before_its_start_is_announced(tmp_path):
+    recovered = []
+
+    def kill(event, _):
+        if isinstance(event, TakeStarted):
+            copy = shutil.copy(tmp_path / "takes.sqlite", tmp_path / f"{len(recovered)}.sqlite")
+            recovered.append(TakeStore(copy).recover())
+
+    run(small_simulation(2), TakeStore(tmp_path / "takes.sqlite"), hear=kill)
+    assert recovered == [1, 1]
+
+
+def test_a_camera_that_pans_raises_the_alarm_and_later_takes_are_set_aside(monkeypatch):
+    simulation = small_simulation(2, "chessboard")
+    frames, turn = type(simulation.sources[1]).frames, simulation.truth.moves[0].end + 1.2
+
+    def panned(source):
+        for frame in frames(source):
+            planes = zip("yuv", (frame.y, frame.u, frame.v), (6, 3, 3), strict=True)
+            shifted = {name: np.roll(plane, pixels, axis=1) for name, plane, pixels in planes}
+            yield replace(frame, **shifted) if source.name == "right" and frame.time > turn else frame
+
+    monkeypatch.setattr(type(simulation.sources[1]), "frames", panned)
+    monkeypatch.setattr("aptui.core.pipeline._SAVE_INTERVAL", 0)
+    events = run(simulation)
+    assert ["picture of right has shifted" in event.aside for event in finished(events)] == [False, True]
+    assert any(isinstance(event, Trouble) and "right" in event.message for event in events)
+
+
+def test_no_sample_is_recognised_twice(caplog):
+    run(small_simulation(2), model=learn(simulate_takes("intersection", seed=1)))
+    assert "repeated time" not in caplog.text
 
 
 def test_a_second_writer_is_refused(tmp_path):

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -27,10 +28,14 @@ def test_settings_come_back_and_a_persons_comments_stay(tmp_path):
     ("text", "cause"),
     [
         ("format = 2", "format 2"),
+        ("format = 'one'", "format = 1"),
+        ("[[sources]]\nlocation = 'a.mp4'\n" * 33, "at most 32"),
+        ("".join(f"[[objects]]\nname = '{n}'\nappearances = [{{}}]\n" for n in range(65)), "at most 64"),
         ("label = ", "not valid TOML"),
         ("[recorder]\npause = -1", "recorder.pause"),
         ("[recorder]\npuase = 1", "no such setting"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_wrong_settings_are_named_and_left_alone(tmp_path, text, cause):
     (tmp_path / "aptui.toml").write_text(text)
@@ -53,3 +58,21 @@ def test_an_earlier_rig_is_kept_and_a_project_is_never_created_over_another(tmp_
     assert [path.read_text() for path in (tmp_path / "rigs").iterdir()] == [first]
     with pytest.raises(AptuiError, match="already holds"):
         Project.create(tmp_path)
+
+
+def test_a_stored_project_of_format_1_opens(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[2] / "fixtures" / "project-format-1", tmp_path / "project")
+    with Project.open(folder).writing() as project:
+        assert (project.settings.label, project.settings.recorder.shortest) == ("pour", 0.3)
+        assert [source.name for source in project.sources] == [camera.name for camera in project.rig.cameras]
+        assert project.settings.objects[0].appearance(1).colours
+        assert (project.rig.unit, project.rig.baseline) == ("m", pytest.approx(0.46087, abs=1e-5))
+        assert project.takes.undo() == "delete 1 take"
+        assert [(entry.take.id, entry.take.label, entry.use) for entry in project.takes.entries()] == [
+            ("1", "east-2", "train"),
+            ("2", "west-1", "test"),
+            ("3", "south-1", "aside"),
+            ("4", "west-2", "train"),
+            ("5", "west-3", "aside"),  # it was in progress
+        ]
+        assert project.takes.takes()[0].positions[-1].tolist() == [0.03978, -0.18922, 0.00029]

@@ -88,3 +88,72 @@ def test_a_newer_or_damaged_store_is_refused_by_name(store):
     store.path.write_bytes(b"not a database" * 100)
     with pytest.raises(AptuiError, match=r"takes\.sqlite is damaged"):
         TakeStore(store.path).entries()
+
+
+def test_a_motion_that_is_recorded_again_is_stored_once_and_whole(store):
+    whole = line()
+    store.add_recorded(whole.select(slice(4)), "aside", INTERRUPTED)
+    store.label([store.add_recorded(whole).key], "pour")
+    store.add_recorded(whole.select(slice(6)), "aside", INTERRUPTED)
+    assert store.add_recorded(replace(whole, positions=whole.positions + 1e-4)).take.label == "pour"
+    assert summary(store) == [("2", "pour", "train", 10)]
+
+
+def test_another_motion_at_the_same_time_in_a_video_of_the_same_name_is_kept(store):
+    store.add_recorded(line())
+    store.add_recorded(replace(line(), positions=line().positions + 0.02))
+    assert len(store.takes()) == 2
+
+
+def test_a_new_take_costs_the_same_steps_however_many_there_are(store):
+    def steps(start):
+        counted = []
+        with store.transaction() as database:
+            store.entries()
+            database.set_progress_handler(lambda: counted.append(1), 1)
+            store.keep_progress(line(start=start))
+            store.add_recorded(line(start=start))
+            assert store.entries()[-1].take.times[0] == 1.7e9 + start
+            database.set_progress_handler(None, 1)
+        return len(counted)
+
+    few = steps(0)
+    store.add([line(str(number), start=number) for number in range(2, 1000)])
+    assert steps(2000) < 1.5 * few
+
+
+def test_what_is_rolled_back_is_not_listed(store):
+    with pytest.raises(KeyboardInterrupt), store.transaction():
+        store.entries()
+        store.add_recorded(line(label="gone"))
+        raise KeyboardInterrupt
+    store.add_recorded(line(start=5))
+    assert [take.times[0] for take in store.takes()] == [1.7e9 + 5]
+
+
+def test_a_take_with_a_changed_sample_is_named_and_the_rest_is_used(store, caplog):
+    store.add([line("a"), line("b", start=5)])
+    sample = np.float64(1.7e9 + 5.1).tobytes()
+    store.path.write_bytes(store.path.read_bytes().replace(sample, bytes(8)))
+    assert [take.id for take in TakeStore(store.path).takes()] == ["a"]
+    assert "Take b in" in caplog.text
+
+
+def test_another_programs_database_is_left_alone(store):
+    with sqlite3.connect(store.path) as database:
+        database.execute("CREATE TABLE addresses (name)")
+    before = store.path.read_bytes()
+    with pytest.raises(AptuiError, match="not a store of takes"):
+        store.add([line()])
+    assert store.path.read_bytes() == before
+
+
+def test_takes_past_the_limit_are_refused_until_some_are_deleted(store, monkeypatch):
+    with pytest.raises(AptuiError, match="100,000 takes"):
+        store.add([line()] * 100_001)
+    monkeypatch.setattr("aptui.core.take_store.MOST_TAKES", 1)
+    first = store.add_recorded(line())
+    with pytest.raises(AptuiError, match="Delete some"):
+        store.add_recorded(line(start=5))
+    store.delete([first.key])
+    assert store.add_recorded(line(start=5)).take.id == "2"

@@ -1,9 +1,10 @@
 """The `aptui` command: finds the subcommand's module, and turns errors into one message."""
 
 import logging
+import os
 import sys
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
@@ -61,9 +62,34 @@ def main(arguments: list[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     log.addHandler(notices)
     try:
-        cli(arguments, prog_name="aptui")
+        try:
+            cli(arguments, prog_name="aptui")
+        finally:
+            sys.stdout.flush()
     except AptuiError as error:
-        say(f"Error: {error}")
+        _fail(str(error))
+    except MemoryError:
+        _fail("There is not enough memory for this. Give it a part of the input, or close other programs.")
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        _drop_output()
         sys.exit(1)
+    except OSError as error:
+        _drop_output()
+        _fail(f"Cannot use {error.filename or 'the input or output'}: {error.strerror or error}.")
+    except KeyboardInterrupt:
+        sys.exit(130)
     finally:
         log.removeHandler(notices)
+
+
+def _fail(message: str) -> NoReturn:
+    say(f"Error: {message}")
+    sys.exit(1)
+
+
+def _drop_output() -> None:
+    """Python would try again at exit to write what could not be written, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

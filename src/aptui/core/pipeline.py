@@ -18,7 +18,7 @@ from aptui.core.live.arrivals import looks_of
 from aptui.core.live.events import Event, ObjectState, TakeStarted, Trouble
 from aptui.core.live.feed import Feed, Look
 from aptui.core.live.keeper import Filing, Keeper
-from aptui.core.live.scene import LiveScene
+from aptui.core.live.scene import LiveScene, warm_up
 from aptui.core.live.video import VideoSaver
 from aptui.core.live.watcher import Watcher
 from aptui.core.motion import Take
@@ -51,8 +51,9 @@ class Pipeline:
         store: TakeStore | None = None,
         listener: Callable[[Event], None] = lambda event: None,
     ) -> None:
-        self.feeds = [Feed(source, camera) for camera, source in enumerate(sources)]
         self.rig = match_rig(rig, sources) if rig else None
+        cameras = self.rig.cameras if self.rig else [None] * len(sources)
+        self.feeds = [Feed(source, index, cameras[index]) for index, source in enumerate(sources)]
         self.failure: Exception | None = None
         self._emit = listener
         self._keeper = Keeper(store, listener)
@@ -225,7 +226,7 @@ class Pipeline:
         if self._connected and not connected:
             self._end_takes(interrupted=True)
         self._connected = connected
-        alarm = self._scene.locator.alarm or ""
+        alarm = self._scene.alarm
         if alarm and not self._alarm:
             self._emit(Trouble(alarm))
         self._alarm = alarm
@@ -265,6 +266,8 @@ class Pipeline:
         kept = dict(self._watchers) if settings == self._settings and list(names) == list(self._watchers) else {}
         if not kept:
             self._end_takes(interrupted=True)
+        if names and not self.recorded:
+            warm_up()
         for name in names:
             if name not in kept:
                 kept[name] = Watcher(

@@ -126,6 +126,7 @@ class Project:
         """Be the project's only writer, after recovering any take that a kill left in progress."""
         from filelock import FileLock, Timeout
 
+        _ = self.settings  # a project of a newer format is refused here, before anything in it is written
         lock = FileLock(self.folder / ".lock", timeout=0, thread_local=False)
         try:
             lock.acquire()

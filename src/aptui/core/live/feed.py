@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from aptui.core.arrays import Image
 from aptui.core.capture.frame import Frame, Source
+from aptui.core.geometry.consistency_view import ViewWatch
+from aptui.core.geometry.rig import Camera
 from aptui.core.tracking.detection import Detection
 from aptui.core.tracking.tracker import CameraTracker
 from aptui.core.vision.objects import ColouredObject, ViewSettings
@@ -16,19 +18,23 @@ _RATE_FRAMES = 30
 
 
 class Look(NamedTuple):
-    """What one camera saw in one frame. `jumps` counts the seeks of a replay before it."""
+    """What one camera saw in one frame. `jumps` counts the seeks of a replay before it.
+
+    `turned` says that the whole picture has shifted since the first frame, or since the last seek.
+    """
 
     camera: int
     frame: Frame
     detections: Mapping[str, Detection]
     jumps: int
+    turned: bool = False
 
 
 class Feed:
     """`looks` is read on one thread; everything else may be used from any."""
 
-    def __init__(self, source: Source, camera: int) -> None:
-        self.source, self.camera = source, camera
+    def __init__(self, source: Source, camera: int, calibration: Camera | None = None) -> None:
+        self.source, self.camera, self._calibration = source, camera, calibration
         self.latest: Look | None = None
         self._wanted: tuple[Sequence[ColouredObject], ViewSettings] = ((), ViewSettings())
         self._built_for: object = None
@@ -67,7 +73,7 @@ class Feed:
         return (tracker or CameraTracker([thing], self.camera, view)).mask(look.frame, name)
 
     def looks(self) -> Generator[Look, None, None]:
-        jumps = 0
+        jumps, view_watch = 0, None
         with closing(self.source.frames()) as frames:
             for frame in frames:
                 wanted, jumps, before = self._wanted, getattr(self.source, "jumps", 0), jumps
@@ -75,6 +81,11 @@ class Feed:
                     objects, view = wanted
                     self._tracker = CameraTracker(objects, self.camera, view) if objects else None
                     self._built_for = wanted
-                self.latest = Look(self.camera, frame, self._tracker.step(frame) if self._tracker else {}, jumps)
+                if self._calibration:
+                    view_watch = view_watch if view_watch and jumps == before else ViewWatch(self._calibration)
+                    view_watch.see(frame)
+                turned = view_watch is not None and view_watch.moved_at is not None
+                detections = self._tracker.step(frame) if self._tracker else {}
+                self.latest = Look(self.camera, frame, detections, jumps, turned)
                 self._arrivals.append(monotonic())
                 yield self.latest

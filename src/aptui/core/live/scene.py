@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from aptui.core.live.history import CameraHistory
 from aptui.core.motion import Take
 from aptui.core.recording.cuts import Cut
 from aptui.core.recording.recorder import MOST_COMPANIONS, cut_out
+from aptui.core.tracking.detection import Sightings
 from aptui.core.tracking.locator import Locator
 from aptui.core.tracking.quality import CameraQuality
 from aptui.core.tracking.refine import refine
@@ -23,6 +25,14 @@ from aptui.core.tracking.refine import refine
 _LONGEST_WAIT = 0.2  # seconds for which a moment waits for the other cameras' frames
 _SMALLEST_PIXELS = 10.0  # in the picture, a smaller motion is not a move
 _CONTEXT = 1.0  # seconds refined on each side of a take: it steadies the ends, and covers cameras out of step
+
+
+@cache
+def warm_up() -> None:
+    """Load the compiled smoother now. At the end of the first take, the wait would cost frames of the second."""
+    frames = np.arange(30.0)
+    detections = np.column_stack([frames, frames / 30, frames, frames**2 / 30, np.full(30, 100), np.ones(30)])
+    refine([Sightings("", frames / 30, {"": detections})], None)
 
 
 class LiveScene:
@@ -38,6 +48,12 @@ class LiveScene:
         self._clocks = [Clock()] * len(self._histories)
         self._moments: deque[float] = deque()
         self._areas: dict[str, float] = {}
+        self._turned = ""
+
+    @property
+    def alarm(self) -> str:
+        """Why positions cannot be trusted now; empty if they can."""
+        return self._turned or self.locator.alarm or ""
 
     @property
     def unit(self) -> str:
@@ -57,6 +73,9 @@ class LiveScene:
         if look.camera >= len(self._histories):
             return
         time = look.frame.time
+        if look.turned and not self._turned:
+            name = self._histories[look.camera].camera
+            self._turned = f"The whole picture of {name} has shifted, so that camera has moved. Calibrate again."
         if math.isnan(self.epoch):
             self.epoch = time
         self._histories[look.camera].add(time, look.detections)
@@ -96,7 +115,7 @@ class LiveScene:
         self.locator.offsets = tuple(clock.offset for clock in self._clocks)
         if self.locator.offsets != result.offsets:
             result = refine(sightings, self.rig, self.locator.offsets)
-        self.fault, self.quality = result.fault, result.quality
+        self.fault, self.quality = self._turned or result.fault, result.quality
         scene = [replace(track.as_take(""), times=track.times - self.epoch) for track in result.tracks]
         take = next((cut_out(whole, cut, scene) for whole in scene if whole.object == name), None)
         return take if take is not None and len(take) > 1 else None

@@ -132,9 +132,11 @@ def _resting_speed(track: Take, jitter: float, window: float) -> float:
     steps = max(round(window / max(interval, 1e-9)), 1)
     jitter_speed = 4 * jitter * np.sqrt(2 * steps) / (steps + 1) / max(window, interval)
     moving = speed[speed > jitter_speed]
-    brisk = _weighted_median(moving, moving**2)  # which even minutes of a hand's sway do not outweigh
-    quiet = min(3 * float(np.quantile(speed, 0.1)), 0.15 * brisk)
-    return float(max(jitter_speed, quiet, RESTING_SHARE * _weighted_median(moving)))
+    usual = _weighted_median(moving)
+    # The quietest tenth is rest unless it is nearly as fast as the moves. Minutes of sway must not pass for creeping.
+    pace = _weighted_median(moving, moving**2) if window == CREEP_WINDOW else usual
+    quiet = min(3 * float(np.quantile(speed, 0.1)), 0.15 * pace)
+    return float(max(jitter_speed, quiet, RESTING_SHARE * usual))
 
 
 def _without_spikes(track: Take) -> Take:
