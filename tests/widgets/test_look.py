@@ -63,7 +63,7 @@ async def test_colours_follow_the_theme():
             assert len(palette) == 12
             assert all(abs(each.brightness - sign.background_colors[1].brightness) > 0.35 for each in palette)
             assert Color.parse(look.colour(sign, "P2")).rgb in app.colours()
-        assert len({look.verdict_text(sign, verdict).plain[0] for verdict in ("known", "new", "invalid")}) == 3
+        assert len({look.VERDICTS[verdict][0] for verdict in ("known", "new", "invalid")}) == 3
 
 
 async def test_a_sign_grows_with_its_room_or_falls_back_to_text():

@@ -20,6 +20,7 @@ BOARD = Board(9, 6, 0.03)
 
 _POSE_NUMBERS = 13
 _TRAVEL_SECONDS = 0.8
+_MOST_TILT = 32.0  # degrees
 _INK, _PAPER = 25, 225
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
@@ -27,8 +28,8 @@ _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 class BoardSimulation:
     """Recordings of a board, by the cameras that a `Simulation` with the same seed, size and placement has.
 
-    `sources` show it held in one pose after another, tilted by up to `tilt` degrees, for `pause` seconds each and
-    never quite still. `table_sources` show it lying face up, centred on the origin, with its rows along x.
+    `sources` show it held in one pose after another, tilted, for `pause` seconds each and never quite still.
+    `table_sources` show it lying face up, centred on the origin, with its rows along x.
     """
 
     def __init__(
@@ -38,14 +39,12 @@ class BoardSimulation:
         *,
         poses: int = 20,
         pause: float = 0.7,
-        tilt: float = 32.0,
         size: Size = (640, 480),
         placement: str = "front",
-        faults: Faults | None = None,
     ) -> None:
-        studio = Studio(None, seed, size, placement, faults or Faults())
+        studio = Studio(None, seed, size, placement, Faults())
         self.board, self.rig = board, studio.rig
-        self.held = HeldBoard(studio, seed, board, poses, pause, tilt)
+        self.held = HeldBoard(studio, seed, board, poses, pause)
         self.sources = studio.record(self.held.waved, self.held.duration)
         self.table_sources = studio.record(self.held.laid, 1.0)
 
@@ -53,9 +52,7 @@ class BoardSimulation:
 class HeldBoard:
     """A board in someone's hands. A pose is a rotation vector, then the place of the board's centre."""
 
-    def __init__(
-        self, studio: Studio, seed: int, board: Board = BOARD, poses: int = 20, pause: float = 0.7, tilt: float = 32.0
-    ) -> None:
+    def __init__(self, studio: Studio, seed: int, board: Board = BOARD, poses: int = 20, pause: float = 0.7) -> None:
         self._studio, self._period = studio, pause + _TRAVEL_SECONDS
         self.duration = poses * self._period
         pixels_per_square = max(16, min(studio.size) // 10)
@@ -65,7 +62,7 @@ class HeldBoard:
         self._flat = np.array([[step, 0, -step * (width - 1) / 2], [0, -step, step * (height - 1) / 2], [0, 0, 0]])
         self._outline = np.mgrid[0:width:2j, 0:height:2j, 1:1:1j].reshape(3, -1)
         rng = random_numbers(seed, _POSE_NUMBERS)
-        self._poses = [self._pose(number, np.radians(tilt), rng) for number in range(poses)]
+        self._poses = [self._pose(number, np.radians(_MOST_TILT), rng) for number in range(poses)]
 
     def waved(self, time: float) -> Scene:
         """The board at a time; after `duration` the poses repeat."""

@@ -38,14 +38,10 @@ class LiveSimulation:
         *,
         race: bool = False,
         size: Size = (640, 480),
-        placement: str = "front",
-        faults: Faults | None = None,
     ) -> None:
-        self.scenario, self.faults, self._seed = load_scenario(scenario), faults or Faults(), seed
-        self.played = Simulation(
-            self.scenario, seed, parts, size=size, placement=placement, faults=self.faults, mix=True
-        )
-        self.training = Simulation(self.scenario, seed, size=size, placement=placement, faults=self.faults)
+        self.scenario, self.faults, self._seed = load_scenario(scenario), Faults(), seed
+        self.played = Simulation(self.scenario, seed, parts, size=size, mix=True)
+        self.training = Simulation(self.scenario, seed, size=size)
         self.rig, self.objects = self.training.rig, self.training.objects
         self.steering = Steering(self.scenario)
         self._epoch = monotonic()

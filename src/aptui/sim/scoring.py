@@ -19,7 +19,6 @@ class TrackScore:
     """`coverage` is the share of the object's time in view that has rows; `phantoms` are rows from when it was not."""
 
     rms_mm: float
-    worst_mm: float
     coverage: float
     phantoms: int
 
@@ -42,7 +41,7 @@ def score_track(track: Track, truth: Truth, name: str = DISK, *, align: bool = F
     errors = 1000 * np.linalg.norm(found - true, axis=1)
     frames_in_view = RATE * sum(move.disappears - move.appears for move in truth.moves)
     coverage = min(1.0, len(errors) / frames_in_view)
-    return TrackScore(float(np.sqrt(np.mean(errors**2))), float(errors.max()), coverage, int((~visible).sum()))
+    return TrackScore(float(np.sqrt(np.mean(errors**2))), coverage, int((~visible).sum()))
 
 
 def match_takes(takes: Sequence[Take], truth: Truth) -> list[tuple[Move, Take | None]]:

@@ -66,12 +66,6 @@ def plain(text: str, style: str | Style = "") -> Text:
     return Text(printable(text), style)
 
 
-def verdict_text(node: DOMNode, verdict: str) -> Text:
-    """For example "✓ known" in green."""
-    symbol, role = VERDICTS[verdict]
-    return Text(f"{symbol} {verdict}", colour(node, role))
-
-
 class AsciiFilter(LineFilter):
     """Turns whatever a widget draws into ASCII of the same width. Add it in the app's `get_line_filters`."""
 

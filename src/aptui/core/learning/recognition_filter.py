@@ -5,7 +5,6 @@ import numpy as np
 from aptui.core.arrays import Floats
 from aptui.core.learning.alignment import STRETCH
 from aptui.core.learning.grammar import Route
-from aptui.core.learning.hmm import HMM
 from aptui.core.learning.model import Model
 
 REMEMBERED = 32  # Primitives of the route so far. Older ones no longer tell actions apart.
@@ -22,7 +21,7 @@ class StateFilter:
 
     def __init__(self, model: Model, tolerance: float) -> None:
         self._model = model
-        self._hmm = HMM.of(model.states, model.partial)
+        self._hmm = model.hmm
         self._limit = STRETCH * (model.threshold * tolerance) ** 2
         self.restart()
 
