@@ -46,7 +46,7 @@ class AptuiApp(Shell):
         Binding("P", "projects", "Another project, or the demo", show=False),
         Binding("colon", "command_palette", "Search every command", show=False),
         Binding("question_mark", "help", "Help", show=False),
-        Binding("q", "quit", "Quit", tooltip="Quit; everything is saved"),
+        Binding("q,ctrl+q", "quit", "Quit", tooltip="Quit; everything is saved"),
     ]
     CSS = """
     ToastRack { margin-bottom: 2; }

@@ -14,7 +14,7 @@ from textual.widgets import Static
 from aptui.screens.dialogs import Dialog
 from aptui.widgets.look import plain
 
-_SCROLLING = ("scroll", "page", "screen.copy_text")  # Textual's own actions that would crowd the list
+_UNLISTED = ("scroll_", "page_", "screen.copy_text", "app.focus_")  # Textual's own, which would crowd the list
 
 
 class Help(Dialog):
@@ -36,9 +36,10 @@ class Help(Dialog):
         about = self._about
         keys: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for node, binding, enabled, _ in about.active_bindings.values():
-            if enabled and binding.description and not binding.system and not binding.action.startswith(_SCROLLING):
+            if enabled and binding.description and not binding.system and not binding.action.startswith(_UNLISTED):
                 part = "Everywhere" if node is self.app else "This screen" if node is about else "The focused part"
                 keys[part][binding.tooltip or binding.description].append(self.app.get_key_display(binding))
+        keys["Everywhere"]["Focus the next part, or the one before"] = ["tab", "shift+tab"]
         with VerticalScroll():
             yield Static(plain(_summary(about)))
             for part in ("This screen", "The focused part", "Everywhere"):
