@@ -26,7 +26,8 @@ class Menu(OptionList):
     ]
     DEFAULT_CSS = """
     Menu, Menu:focus { border: none; padding: 0; background: transparent; background-tint: transparent; }
-    Menu:focus > .option-list--option-highlighted { color: $foreground; background: $background; text-style: reverse; }
+    Menu:focus > .option-list--option-highlighted { color: $background; background: $foreground; text-style: bold; }
+    Menu:nocolor:focus > .option-list--option-highlighted { text-style: bold underline reverse; }
     """
 
 
