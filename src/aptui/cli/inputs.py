@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def takes_from(paths: Sequence[Path], use: Literal["train", "test", "all"] = "all", **reading: Any) -> list["Take"]:
-    """The takes of files, folders and projects. Ids that two inputs share get the input's name in front.
+    """The takes of files, folders and projects. If two inputs share an id, every id gets its input's name in front.
 
     Of a project, `use` picks the takes marked so; if none is marked for testing, "test" gives them all.
     """
@@ -33,7 +33,7 @@ def takes_from(paths: Sequence[Path], use: Literal["train", "test", "all"] = "al
         store.close()
         if not found[-1]:
             raise AptuiError(f"The project {path} has no takes to use. Record some with 'aptui record {path}'.")
-    if max(Counter(take.id for takes in found for take in takes).values(), default=0) <= 1:
+    if max(Counter(name for takes in found for name in {take.id for take in takes}).values(), default=0) <= 1:
         return [take for takes in found for take in takes]
     names = [path.stem for path in paths] if len({path.stem for path in paths}) == len(paths) else list(map(str, paths))
     return [replace(take, id=f"{name}:{take.id}") for name, takes in zip(names, found, strict=True) for take in takes]
@@ -56,7 +56,7 @@ def model_from(path: Path) -> "Model":
 
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[Path | str | None]) -> None:
-    """Stop before any work if the output is one of the inputs, or cannot be a file."""
+    """Stop before any work if the output is one of the inputs, a project's takes or settings, or cannot be a file."""
     if output is None:
         return
     if not output.absolute().parent.is_dir():
@@ -64,8 +64,13 @@ def refuse_overwriting(output: Path | None, inputs: Iterable[Path | str | None])
     if not output.is_file():
         return
     from aptui.core.formats.folders import tables_in
-    from aptui.core.project import is_project
+    from aptui.core.project import Project, is_project
 
+    target = output.resolve()
+    if is_project(target.parent):
+        project = Project.open(target.parent)
+        if any(own.exists() and target.samefile(own) for own in (project.settings_path, project.takes.path)):
+            raise AptuiError(f"{output} is part of a project, and would be overwritten. Choose another name.")
     given_paths = [given for given in inputs if given]
     folders = [Path(given) for given in given_paths if os.path.isdir(given) and not is_project(given)]  # noqa: PTH112
     for given in [*given_paths, *(table for folder in folders for table in tables_in(folder))]:
