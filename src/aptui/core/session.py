@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from itertools import count
 from typing import Any, Literal, NamedTuple, Self
 
 from aptui.core.capture.frame import Source
@@ -212,7 +213,9 @@ class Session:
             self.connect()
 
     def set_model(self, model: Model | None, description: str = "") -> None:
-        """Save a model as the project's, and recognise with it from now on."""
+        """Save a model as the project's, and recognise with it from now on. One that could not be read is kept."""
+        if self.model is None and self.project.model_path.exists():
+            self._keep_unread_model()
         if model:
             model.save(self.project.model_path)
         else:
@@ -249,6 +252,16 @@ class Session:
     def _remember(self, description: str, action: Callable[[], None]) -> None:
         if description:
             self._undos.append(_Undo(description, self.project.takes.last_edit, action))
+
+    def _keep_unread_model(self) -> None:
+        """It may be of a newer format, or hold the user's names, and undo could not bring it back."""
+        path = self.project.model_path
+        kept = next(name for number in count(1) if not (name := path.with_stem(f"unread-{number}")).exists())
+        try:
+            path.rename(kept)
+        except OSError as error:
+            raise AptuiError(f"Cannot replace {path}: {error.strerror}. Make its folder writable.") from error
+        log.warning("The model that could not be read is kept as %s.", kept)
 
     def _give_model(self, pipeline: Pipeline) -> None:
         if self.model:
