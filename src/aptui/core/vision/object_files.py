@@ -5,7 +5,7 @@ import tomllib
 from pydantic import ValidationError
 
 from aptui.core.errors import AptuiError
-from aptui.core.files import AnyPath, read_text, write_text
+from aptui.core.files import LARGEST_SETTINGS, AnyPath, read_text, write_text
 from aptui.core.vision.objects import ColouredObject
 
 VERSION = 1
@@ -22,8 +22,8 @@ def write_object(thing: ColouredObject, path: AnyPath) -> None:
 
 def read_object(path: AnyPath) -> ColouredObject:
     try:
-        content = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        content = tomllib.loads(read_text(path, LARGEST_SETTINGS))
+    except (ValueError, RecursionError) as error:
         raise AptuiError(f"{path} is not valid TOML: {error}. Correct it, or save the object again.") from error
     version = content.pop("version", None)
     if not isinstance(version, int) or version < 1:
