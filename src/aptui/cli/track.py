@@ -1,6 +1,5 @@
 """aptui track: from recordings to tracks."""
 
-from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -63,7 +62,7 @@ def command(
     aptui track left.mp4 right.mp4 --calibration rig.toml -o tracks.csv --overlay check.png
     aptui track clip.mp4 --object ball=234,148,50,50@12 -o tracks.csv
     """
-    from aptui.core.capture.sources import open_source
+    from aptui.core.capture.sources import opened_sources
     from aptui.core.formats.tracks import write_tracks
     from aptui.core.project import Project, is_project
     from aptui.core.tracking.discovery import discover_in_recordings
@@ -72,7 +71,7 @@ def command(
     from aptui.core.vision.objects import ViewSettings
 
     project = Project.open(sources[0]) if len(sources) == 1 and is_project(sources[0]) else None
-    output = output or (project.folder / "tracks.csv" if project else None)
+    output = output or (project.tracks_path if project else None)
     if output is None:
         raise AptuiError("Say where to write the tracks, as in: -o tracks.csv")
     inputs = [*sources, calibration, *(object_texts or []), *_files_of(project)]
@@ -86,11 +85,7 @@ def command(
     choices = options.Choices.checked(appearance, limits, motion, {"filters": filters, "background": background})
     objects = options.objects_from(object_texts or []) or (project.settings.objects if project else ())
 
-    with ExitStack() as stack, progress_bars() as progress:
-        opened = [
-            stack.enter_context(closing(source))
-            for source in (project.open_sources() if project else map(open_source, sources))
-        ]
+    with opened_sources(project.sources if project else sources) as opened, progress_bars() as progress:
         rig = rig_for(calibration or (project.rig if project else None), opened)
         things = [choices.for_object(thing) for thing in objects or discover_in_recordings(opened, rig, progress)]
         views = [choices.for_view(project.settings.view(k) if project else ViewSettings()) for k in range(len(opened))]

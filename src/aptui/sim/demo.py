@@ -10,12 +10,10 @@ from aptui.core.motion import Take
 from aptui.core.progress import Progress, silent
 from aptui.core.recording.recorder import record
 from aptui.core.tracking.offline import track
-from aptui.sim.scenarios import DISK, PARTS, Scenario, load_scenario
+from aptui.sim.scenarios import DISK, PARTS, RIGHT_VERDICTS, Scenario, load_scenario
 from aptui.sim.scoring import match_takes, score_track
 from aptui.sim.simulation import Simulation
 from aptui.sim.truth import Move
-
-RIGHT_VERDICTS = {"legal": "known", "unseen": "new", "illegal": "invalid"}
 
 THESIS_RESULTS = {
     "intersection": {"legal": "100%", "unseen": "8 of 8", "illegal": "8 of 8"},
@@ -68,7 +66,7 @@ def run_demo(scenario: Scenario | AnyPath = "intersection", seed: int = 0, progr
 def _tallies(model: Model, matches: list[tuple[Move, Take | None]], progress: Progress) -> dict[str, Tally]:
     recorded = [(move, take) for move, take in matches if take is not None]
     results = model.evaluate_all([take for _, take in recorded], progress=progress)
-    trained, correct = defaultdict(set), dict.fromkeys(RIGHT_VERDICTS, 0)
+    trained, correct = defaultdict(set), dict.fromkeys(PARTS[1:], 0)
     for (move, _), result in zip(recorded, results, strict=True):
         if move.part == "train":
             trained[result.route].add(move.label)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from aptui.core.errors import AptuiError
 from aptui.core.geometry.triangulation import midpoint
-from aptui.core.tracking.refine import DERIVED_COLUMNS, refine
+from aptui.core.motion import DERIVED_COLUMNS
+from aptui.core.tracking.refine import refine
 from tests.core.tracking.synthetic import RADIUS, errors_mm, make_rig, rms_mm, shuttle, sight_all, wander
 
 RIG = make_rig()

@@ -8,8 +8,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from aptui.core.arrays import Bools, Floats
 from aptui.core.geometry.rig import Camera
-from aptui.core.geometry.traces import Trace, runs
+from aptui.core.geometry.traces import Trace
 from aptui.core.geometry.triangulation import epipolar_misses, focal_length
+from aptui.core.sequences import step_lengths, true_runs
 
 _SPIKE_WINDOW = 7  # detections; up to three in a row can be a spike
 _LEAST_TOLERANCE = 3.0  # pixels
@@ -24,7 +25,7 @@ def without_spikes(trace: Trace) -> Trace:
     reach = _SPIKE_WINDOW // 2
     windows = sliding_window_view(trace.pixels, _SPIKE_WINDOW, axis=0)
     strays = np.linalg.norm(trace.pixels[reach:-reach] - np.sort(windows)[:, :, reach], axis=1)
-    steps = np.sort(sliding_window_view(_steps(trace), _SPIKE_WINDOW - 1))[:, reach - 1]
+    steps = np.sort(sliding_window_view(step_lengths(trace.pixels), _SPIKE_WINDOW - 1))[:, reach - 1]
     unbroken = trace.times[2 * reach :] - trace.times[: -2 * reach] < 2 * _SPIKE_WINDOW * trace.interval
     spikes = unbroken & (strays > 4 * steps + 2 * np.median(trace.radii) + _LEAST_TOLERANCE)
     return trace.select(~np.pad(spikes, reach))
@@ -68,14 +69,10 @@ def _votes(cameras: Sequence[Camera], traces: Sequence[Trace], index: int) -> tu
     return agreeing, against
 
 
-def _steps(trace: Trace) -> Floats:
-    return cast(Floats, np.linalg.norm(np.diff(trace.pixels, axis=0), axis=1))
-
-
 def _leapt_astray(trace: Trace, agreeing: Floats, against: Floats) -> Bools:
     if len(trace) < 2:
         return np.zeros(len(trace), dtype=bool)
-    steps = np.pad(_steps(trace), 1)
+    steps = np.pad(step_lengths(trace.pixels), 1)
     leaps = steps[1:-1] > 3 * np.minimum(steps[:-2], steps[2:]) + 2 * np.median(trace.radii)
     piece = np.append(0, np.cumsum(leaps))
     wrong, checked = np.bincount(piece, against > agreeing), np.bincount(piece, agreeing + against > 0)
@@ -84,7 +81,7 @@ def _leapt_astray(trace: Trace, agreeing: Floats, against: Floats) -> Bools:
 
 def _unsupported(trace: Trace, agreeing: Floats, against: Floats) -> Bools:
     wrong = (agreeing == 0) & (against > 0)
-    between = runs(wrong).ravel()[1:-1].reshape(-1, 2)
+    between = true_runs(wrong).ravel()[1:-1].reshape(-1, 2)
     for start, stop in between[between[:, 1] - between[:, 0] <= _CHANCE_FRAMES]:
         wrong[start:stop] = True
     return cast(Bools, wrong)

@@ -9,8 +9,9 @@ import numpy as np
 from aptui.core.arrays import Bools, Floats
 from aptui.core.geometry.consistency import disagreement
 from aptui.core.geometry.rig import Camera
-from aptui.core.geometry.traces import Trace, runs
+from aptui.core.geometry.traces import Trace
 from aptui.core.geometry.triangulation import focal_length
+from aptui.core.sequences import true_runs
 
 _CLEAR_FRAMES = 3  # in a row, before the names count as straight or crossed
 _CLEARER = 4.0  # how many times better the one naming must fit than the other
@@ -77,7 +78,7 @@ def _next_repair(
 
 def _lasting(times: Floats, flags: Bools) -> Floats:
     """The first and last time of each run that is long enough to be believed."""
-    bounds = runs(flags)
+    bounds = true_runs(flags)
     starts, stops = bounds[bounds[:, 1] - bounds[:, 0] >= _CLEAR_FRAMES].T
     return np.column_stack([times[starts], times[stops - 1]])
 

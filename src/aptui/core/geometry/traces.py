@@ -69,8 +69,3 @@ class Trace:
 def nearest(sorted_times: Floats, times: Floats) -> Ints:
     """For each of `times`, the index of the nearest of `sorted_times`, which is not empty."""
     return np.searchsorted((sorted_times[1:] + sorted_times[:-1]) / 2, times)
-
-
-def runs(flags: Bools) -> Ints:
-    """The start and stop of each run of true values, shape (n, 2)."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

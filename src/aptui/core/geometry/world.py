@@ -21,7 +21,8 @@ from aptui.core.geometry.calibration_links import misfits
 from aptui.core.geometry.matching import camera_for, choose_cameras
 from aptui.core.geometry.rig import Camera, Rig
 from aptui.core.motion import Track
-from aptui.core.recording.moves import find_levels, runs, speeds, visible_stretches
+from aptui.core.recording.moves import find_levels, speeds, visible_stretches
+from aptui.core.sequences import true_runs
 from aptui.core.text import counted
 
 log = logging.getLogger(__name__)
@@ -169,10 +170,10 @@ def held_points(track: Track, known: Floats | None = None) -> Floats:
     rests: list[Floats] = []
     for stretch in visible_stretches(track.times):
         times, positions = track.times[stretch], track.positions[stretch]
-        for first, last in runs(still[stretch]):
-            place = np.median(positions[first : last + 1], axis=0)
+        for start, stop in true_runs(still[stretch]):
+            place = np.median(positions[start:stop], axis=0)
             is_new = not rests or np.linalg.norm(place - rests[-1]) > levels.smallest
-            if times[last] - times[first] >= SHORTEST_HOLD and is_new:
+            if times[stop - 1] - times[start] >= SHORTEST_HOLD and is_new:
                 rests.append(place)
     if known is not None and 3 <= wanted < len(rests) <= _MOST_RESTS:
         return min(map(np.array, combinations(rests, wanted)), key=lambda points: _point_error(points, known))

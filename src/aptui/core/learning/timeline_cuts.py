@@ -10,8 +10,8 @@ from aptui.core.arrays import Floats, Ints
 from aptui.core.learning.generation_sketches import Sketch
 from aptui.core.learning.model import Model
 from aptui.core.motion import Take
-from aptui.core.recording.moves import runs, visible_stretches
-from aptui.core.sequences import rows_at, step_lengths
+from aptui.core.recording.moves import visible_stretches
+from aptui.core.sequences import rows_at, step_lengths, true_runs
 
 SLOW = 0.1  # The share of the learned paths that is travelled at under the pace's speed.
 RESTING = 0.1  # Of that speed.
@@ -65,8 +65,8 @@ def find_bouts(track: Take, pace: Pace) -> list[tuple[int, int]]:
     for stretch in visible_stretches(track.times):
         times, positions = track.times[stretch], track.positions[stretch]
         found: list[tuple[int, int]] = []
-        for start, end in runs(_speeds(times, positions, pace.moment) > RESTING * pace.speed):
-            first, last = max(start - 1, 0), min(end + 1, len(times) - 1)
+        for start, stop in true_runs(_speeds(times, positions, pace.moment) > RESTING * pace.speed).tolist():
+            first, last = max(start - 1, 0), min(stop, len(times) - 1)
             if np.linalg.norm(positions[first : last + 1] - positions[first], axis=1).max() > _nudge(pace):
                 joined = found and times[first] - times[found[-1][1]] < pace.moment / 2
                 found.append((found.pop()[0] if joined else first, last))

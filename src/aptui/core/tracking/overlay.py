@@ -15,8 +15,9 @@ from aptui.core.capture.frame import Frame, Source
 from aptui.core.capture.sources import frame_at
 from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath, written_whole
-from aptui.core.geometry.traces import nearest, runs
+from aptui.core.geometry.traces import nearest
 from aptui.core.progress import Progress, silent
+from aptui.core.sequences import true_runs
 from aptui.core.text import printable
 from aptui.core.tracking.quality import pixels_of, positions_at
 from aptui.core.tracking.refine import Refinement, frame_interval
@@ -123,7 +124,7 @@ def _draw(frame: Frame, title: str, marks: Sequence[_Marks], height: int, trail_
 
     for number, mark in enumerate(marks):
         colour, path = _COLOURS[number % len(_COLOURS)], mark.path[trail]
-        lines = [fixed(path[start:stop]) for start, stop in runs(np.isfinite(path[:, 0]))]
+        lines = [fixed(path[start:stop]) for start, stop in true_runs(np.isfinite(path[:, 0]))]
         here, detected = mark.path[frame.index], mark.detected[frame.index]
         if np.isfinite(here).all():
             lines += [fixed(here + np.array([-arm, arm]) * 6 / scale) for arm in np.eye(2)]

@@ -8,8 +8,9 @@ import numpy as np
 from aptui.core.arrays import Floats
 from aptui.core.geometry.offsets import Clock
 from aptui.core.geometry.rig import Camera
-from aptui.core.geometry.traces import Trace, nearest, runs
+from aptui.core.geometry.traces import Trace, nearest
 from aptui.core.motion import Track
+from aptui.core.sequences import true_runs
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def judge_object(
         return ObjectQuality(0.0, detected, 0, 0.0, None)
     missed = np.ones(len(frame_times), dtype=bool)
     missed[nearest(frame_times, trace.times)] = False
-    gaps = runs(missed)
+    gaps = true_runs(missed)
     gaps = gaps[(gaps[:, 0] > 0) & (gaps[:, 1] < len(missed))]
     longest = float(np.max(frame_times[gaps[:, 1]] - frame_times[gaps[:, 0]], initial=0))
     sample = trace.thinned(2000)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aptui.core.arrays import Floats
+from aptui.core.capture.frame import USUAL_RATE
 from aptui.core.errors import AptuiError
 from aptui.core.geometry.consistency import without_contradictions, without_spikes
 from aptui.core.geometry.consistency_rig import check_rig
@@ -18,11 +19,8 @@ from aptui.core.motion import Track
 from aptui.core.text import counted
 from aptui.core.tracking.detection import Sightings
 from aptui.core.tracking.quality import CameraQuality, judge_object
-from aptui.core.tracking.refine_path import DERIVED_COLUMNS, build_track
+from aptui.core.tracking.refine_path import build_track
 
-__all__ = ["DERIVED_COLUMNS", "Refinement", "refine"]
-
-_USUAL_INTERVAL = 1 / 30  # assumed for a single frame
 _LEAST_SIGMA = 0.01  # pixels
 
 
@@ -122,4 +120,4 @@ def trace_of(sightings: Sightings, name: str, camera: Camera | None) -> Trace:
 def frame_interval(frame_times: Floats) -> float:
     """The usual time between frames."""
     steps = np.diff(frame_times)
-    return float(np.median(steps[steps > 0])) if (steps > 0).any() else _USUAL_INTERVAL
+    return float(np.median(steps[steps > 0])) if (steps > 0).any() else 1 / USUAL_RATE

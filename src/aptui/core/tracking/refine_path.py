@@ -21,9 +21,6 @@ from aptui.core.geometry.triangulation import (
 from aptui.core.motion import LONGEST_FILLED_GAP, Track
 from aptui.core.tracking.smoothing import Measurements, smooth
 
-DERIVED_COLUMNS = ("vx", "vy", "vz", "ax", "ay", "az", "size", "sigma")
-"""The extras of a refined track, in its own unit and seconds. `size` is a diameter. Flat tracks have no z columns."""
-
 _DEPTH_LASTS = 0.25  # seconds before and after two cameras see an object, in which one camera is enough
 _BLOCK_FRAMES = 2000
 _OVERLAP = 3.0  # seconds; nothing further away than this has any say in a position
