@@ -23,6 +23,10 @@ def centres(rig):
     return np.array([camera.centre for camera in rig.cameras])
 
 
+def _shows(feed, source):
+    return feed.latest and np.abs(feed.latest.frame.to_bgr().astype(int) - source.frame(0).to_bgr()).mean() < 5
+
+
 async def finished(app):
     await until(app, lambda: app.screen.procedure is None and not app.jobs)
     return read_rig(app.session.project.rig_path)
@@ -46,6 +50,7 @@ async def test_live_cameras_are_calibrated_until_they_have_enough_and_the_table_
             for camera, source in zip(cameras, board.table_sources, strict=True):
                 camera.picture = film(source)
             await until(app, "Calibrated from")
+            await until(app, lambda: all(map(_shows, session.pipeline.feeds, board.table_sources)))
             await until(app, "sees the board")
             await pilot.press("enter")
             rig = await finished(app)
@@ -54,7 +59,7 @@ async def test_live_cameras_are_calibrated_until_they_have_enough_and_the_table_
     assert np.abs(centres(rig) - centres(board.rig)).max() < 0.01
 
 
-async def test_photographs_are_read_whole_and_cancelling_keeps_the_rig(tmp_path, board):
+async def test_photographs_are_read_whole_and_the_table_can_be_set_later(tmp_path, board):
     folders = [
         write_images(tmp_path / waved.name, [laid.frame(0).to_bgr(), *(waved.frame(45 * n).to_bgr() for n in range(9))])
         for waved, laid in zip(board.sources, board.table_sources, strict=True)
@@ -69,9 +74,15 @@ async def test_photographs_are_read_whole_and_cancelling_keeps_the_rig(tmp_path,
         await pilot.press("escape")
         rig = await finished(app)
         assert (rig.world, rig.baseline) == ("", pytest.approx(board.rig.baseline, rel=0.01))
+        await pilot.press("F")
+        await type_in(pilot, 0)
+        await until(app, lambda: all(map(_shows, session.pipeline.feeds, board.table_sources)))
+        await pilot.press("t", "enter", "enter")
+        await until(app, "sees the board")
+        await pilot.press("enter")
+        assert np.abs(centres(await finished(app)) - centres(board.rig)).max() < 0.01
         await pilot.press("u")
-        await until(app, "not calibrated")
-        assert session.project.rig is None
+        await until(app, "a camera's own")
 
 
 def small_rig():

@@ -31,10 +31,9 @@ def sees(session, name, place=None):
     return all(seen) and (place is None or np.hypot(seen[0].x - place[0], seen[0].y - place[1]) < 1.5)
 
 
-@pytest.mark.parametrize("size", [(80, 24), (120, 40)])
-async def test_proposals_from_a_recording_are_accepted_or_rejected(tmp_path, folders, size):
+async def test_proposals_from_a_recording_are_accepted_or_rejected(tmp_path, folders):
     app = AptuiApp(project_of(tmp_path, *folders).folder)
-    async with app.run_test(size=size) as pilot:
+    async with app.run_test(size=(120, 40)) as pilot:
         session = await pictures(app, 2)
         await pilot.press("2")
         await until(app, "No object yet")

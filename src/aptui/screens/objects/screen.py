@@ -83,6 +83,7 @@ class ObjectsScreen(ReplayScreen):
         self._list.border_title, self._details.border_title = "Objects", "In each camera"
         self._replay_bar = ReplayBar()
         self._listed: object = None
+        self._tracked = session.project.settings.objects
         self._written_at = -_TEXT_INTERVAL
 
     def compose_body(self) -> ComposeResult:
@@ -100,6 +101,7 @@ class ObjectsScreen(ReplayScreen):
             [feed.source.name for feed in pipeline.feeds] if pipeline else ["No cameras: add one on screen 1"]
         )
         self._list_objects()
+        self._track_again()
         self._replay_bar.follow(self.session)
         if self.choosing:
             self._guide.show(*self.choosing.lines())
@@ -171,6 +173,7 @@ class ObjectsScreen(ReplayScreen):
         pairs = _pairs(cameras)
 
         def follow() -> None:
+            self._track_again()
             for pair in pairs:
                 pair.follow(self.session.pipeline, objects.object_called(self.session, name))
 
@@ -219,11 +222,15 @@ class ObjectsScreen(ReplayScreen):
     def _list_objects(self) -> None:
         things = self.session.project.settings.objects
         if things is not self._listed:
-            if self._listed is not None and (replay := self.session.replay) and (replay.paused or replay.ended):
-                replay.seek(replay.index)  # no new frame would come to show the change
             self._listed = things
             self._list.show([Row(thing.name, (thing.name, colour_of(thing.appearances)[0])) for thing in things])
             self.refresh_bindings()
+
+    def _track_again(self) -> None:
+        """In a replay that stands still, no new frame would come to show what a change to the objects does."""
+        before, self._tracked = self._tracked, self.session.project.settings.objects
+        if before is not self._tracked and (replay := self.session.replay) and (replay.paused or replay.ended):
+            replay.seek(replay.index)
 
     def _describe(self, thing: ColouredObject) -> list[Line]:
         lines: list[Line] = []
