@@ -17,6 +17,7 @@ Manner = Literal["halves", "cells", "shades"]
 """Two pixels a cell; one, which needs no Unicode; or characters of different weight, which need no colour."""
 
 STEPS = np.array([16, 14, 14], np.float32)
+FEWEST_HUES = 16
 HYSTERESIS = 0.9
 """In steps. A pixel keeps its level until the picture is this far from it, so noise repaints nothing."""
 DETAIL = 4
@@ -65,10 +66,19 @@ def shrink_mask(mask: Image, part: Box, size: Size) -> Pixels:
     return pixels
 
 
+def _rounded(pixels: Pixels) -> Pixels:
+    """Luma, saturation and hue are rounded apart. On a square grid of chroma, beige would turn green in the shade."""
+    chroma = pixels[..., 1] + 1j * pixels[..., 2]
+    rings = np.round(np.abs(chroma) / STEPS[1])
+    sector = 2 * np.pi / np.maximum(np.round(2 * np.pi * rings), FEWEST_HUES)
+    chroma = STEPS[1] * rings * np.exp(1j * sector * np.round(np.angle(chroma) / sector))
+    return np.dstack([np.round(pixels[..., 0] / STEPS[0]) * STEPS[0], chroma.real, chroma.imag]).astype(np.float32)
+
+
 def quantise(pixels: Pixels, before: Pixels | None, earlier: Pixels | None) -> Pixels:
     """`before` and `earlier` are the last two results. A pixel that has just changed follows the picture exactly, so
     that what passes over it leaves no stain."""
-    rounded = np.round(pixels / STEPS) * STEPS
+    rounded = _rounded(pixels)
     if before is None or before.shape != pixels.shape:
         return rounded
     moved = (np.abs(pixels - before) > HYSTERESIS * STEPS).any(axis=2, keepdims=True)
