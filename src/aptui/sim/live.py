@@ -40,8 +40,8 @@ class LiveSimulation:
         size: Size = (640, 480),
     ) -> None:
         self.scenario, self.faults, self._seed = load_scenario(scenario), Faults(), seed
-        self.played = Simulation(self.scenario, seed, parts, size=size, mix=True)
-        self.training = Simulation(self.scenario, seed, size=size)
+        self.played = Simulation(self.scenario, seed, parts, size=size, mix=True, faults=self.faults)
+        self.training = Simulation(self.scenario, seed, size=size, faults=self.faults)
         self.rig, self.objects = self.training.rig, self.training.objects
         self.steering = Steering(self.scenario)
         self._epoch = monotonic()
