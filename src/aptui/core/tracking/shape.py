@@ -10,7 +10,7 @@ from aptui.core.vision.outline import Edge, Fit, Outline, notched_ellipse
 
 _EDGE_NOISE = 0.04  # the standard error of a whole blob's centre, in cells
 _SYMMETRIC = 0.05  # the skew of an ellipse with about a twentieth cut off
-_BLURRED_SKEW = 0.25
+_BLURRED_SKEW = 0.25  # the most that noise in a soft edge makes
 _SHIFT = 0.5  # how far hiding one side moves the centroid, in radii for each unit of skew
 _ELLIPTICAL = 0.12  # an object whose usual skew is greater has no outline worth fitting
 _SAME_AREA = 0.2  # the change in log area that perspective and blur can make in one frame
@@ -81,15 +81,18 @@ class Shape:
                 self._set(outline.area, outline.spread)
                 self._skew = _SYMMETRIC / 2
         change, softness = abs(math.log(blob.area / self.area)), blob.softness
-        blurred = softness > 2 * self._softness + 0.2
+        blurred = softness > 1.25 * self._softness + 0.05
         if twins and blob.area > (1.1 + self._staleness * _CHANGE_RATE) * self.area:
             self.was_whole = False
         elif blurred:  # blur changes the outline, but leaves the centroid true
-            self.was_whole = blob.skew < _BLURRED_SKEW + self._skew and change < 3 * _SAME_AREA and self._clear(blob)
+            noise = min(_BLURRED_SKEW, _SYMMETRIC + 0.35 * (softness - self._softness))
+            self.was_whole = blob.skew < noise + 1.5 * self._skew and change < 3 * _SAME_AREA and self._clear(blob)
         else:
             self.was_whole = self._symmetric(blob) and (
                 change < _SAME_AREA or (change < 2.5 * _SAME_AREA + self._staleness and blob.solidity > 0.97)
             )
+        if change < _SAME_AREA:
+            self._softness += (softness - self._softness) * (0.2 if softness < self._softness else 0.01)
         if not self.was_whole:
             return None
         self._set(blob.area, blob.spread)
@@ -98,7 +101,6 @@ class Shape:
             self.sharp_area = blob.area
         # Fingers that creep over a round object must not pass, a little at a time, for its own shape.
         self._skew += 0.1 * ((blob.skew if self._skew > _ELLIPTICAL else min(blob.skew, _SYMMETRIC)) - self._skew)
-        self._softness += (softness - self._softness) * (0.2 if softness < self._softness else 0.01)
         sigma = math.hypot(_EDGE_NOISE * blob.window.step, (0.15 * blob.skew + 0.03 * change) * self.radius)
         return Measurement(blob.centre, sigma, blob.area, True)
 
