@@ -23,6 +23,15 @@ def test_each_scenario_is_learned_with_nothing_set(scenario, primitives):
         assert set(verdicts(model, simulate_takes(scenario, part))) <= {verdict}
 
 
+@pytest.mark.parametrize("scenario", ["intersection", "chessboard", "roundabout"])
+def test_uses_in_and_uses_out_add_up_to_each_primitives_count(scenario):
+    grammar = model_of(scenario).grammar
+    for primitive in grammar.primitives:
+        for side, tips in ((1, grammar.starts), (0, grammar.ends)):
+            turns = sum(count for edge, count in grammar.edges.items() if edge[side] == primitive.id)
+            assert turns + tips.get(primitive.id, 0) == primitive.count
+
+
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_a_few_takes_are_enough(count):
     model = learn(drawn(BEND, count))

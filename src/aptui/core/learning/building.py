@@ -51,12 +51,15 @@ def build_model(
     misfits = np.array([aligned.misfit for aligned in alignments])
     limit = threshold or _ROOM * max(float(misfits.max()), 1.0)
     fitting = np.flatnonzero(misfits <= max(limit, misfits.min())).tolist()
-    states = states.counted([alignments[index].path for index in fitting])
+    paths = [alignments[index].path for index in fitting]
+    states = states.counted(paths)
     profile = _profile(encoding, states, [(takes[index], seen[index], alignments[index]) for index in fitting])
     runs = cut_primitives(states) if primitives is None else primitives
     unit = max(take.unit for take in takes)
     names = heading_names([_outline(states, profile, run) for run in runs], unit)
-    model = Model(encoding, states, profile, make_grammar(states, runs, names), limit, partial=partial, unit=unit)
+    model = Model(
+        encoding, states, profile, make_grammar(states, runs, names, paths), limit, partial=partial, unit=unit
+    )
 
     results = [judge_alignment(model, *each, None) for each in zip(takes, seen, alignments, strict=True)]
     routes = summarise_routes(results, {})

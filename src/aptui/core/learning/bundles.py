@@ -43,14 +43,14 @@ def outlines(paths: Sequence[Floats]) -> Floats:
     return found
 
 
-def variation(shapes: Floats, radius: float) -> float:
-    """How much two performances of one motion differ: the usual distance from an outline to the nearest other."""
+def variation(shapes: Floats, radius: float, quantile: float = 0.5) -> float:
+    """How much two performances of one motion differ: a quantile of the distances from outline to nearest outline."""
     from scipy.spatial import KDTree
 
     nearest = _nearest(_flat(shapes))
     repeated = nearest[nearest < _REPEAT * radius]
     if len(repeated) >= len(shapes) / 4:
-        return float(np.median(nearest if len(repeated) > len(shapes) / 2 else repeated))
+        return float(np.quantile(nearest if len(repeated) > quantile * len(shapes) else repeated, quantile))
     # Hardly a motion is repeated as a whole, so look at the stretches that they share.
     gaps = [
         KDTree(np.delete(shapes, index, axis=0).reshape(-1, shapes.shape[2])).query(shape)[0]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -86,25 +87,28 @@ def cut_primitives(states: StateGraph, is_corner: Callable[[Run], bool] = lambda
     return [pieces[head].run for head in order + sorted(set(pieces) - seen)]
 
 
-def make_grammar(states: StateGraph, runs: Sequence[Run], names: Sequence[str]) -> Grammar:
-    """The grammar whose primitives P1, P2, ... are these runs, with the state graph's counts."""
+def make_grammar(states: StateGraph, runs: Sequence[Run], names: Sequence[str], paths: Sequence[Ints]) -> Grammar:
+    """The grammar whose primitives P1, P2, ... are these runs, with how often the paths use each part.
+
+    What the states allow but no path uses has a count of one, as it has in the state graph.
+    """
     membership = Membership.of(runs, len(states))
-    ids = [f"P{index + 1}" for index in membership.primitive]
-    edges: Counter[tuple[str, str]] = Counter()
-    for edge, count in zip(states.edges, states.edge_counts.tolist(), strict=True):
-        if len(membership.entries(edge)) == 2:
-            edges[ids[edge[0]], ids[edge[1]]] += count
-    starts, ends = (
-        {ids[run[0]]: total for run in runs if (total := int(counts[list(run)].sum()))}
-        for counts in (states.starts, states.ends)
+    ids = np.array([f"P{index + 1}" for index in membership.primitive])
+    routes = [ids[path[membership.entries(path)]].tolist() for path in paths]
+    uses = Counter(step for route in routes for step in route)
+    turns = Counter(turn for route in routes for turn in pairwise(route))
+    allowed = (ids[edge].tolist() for edge in states.edges if len(membership.entries(edge)) == 2)
+    edges = {(source, target): max(turns[source, target], 1) for source, target in allowed}
+
+    def tips(marks: Ints, end: int) -> dict[str, int]:
+        tally = Counter(route[end] for route in routes)
+        return {step: max(tally[step], 1) for step in ids[marks > 0].tolist()}
+
+    primitives = tuple(
+        Primitive(f"P{number}", name, run, uses[f"P{number}"])
+        for number, (run, name) in enumerate(zip(runs, names, strict=True), 1)
     )
-    entered = Counter(starts)
-    for (_, target), count in edges.items():
-        entered[target] += count
-    primitives = (
-        Primitive(ids[run[0]], name, run, entered[ids[run[0]]]) for run, name in zip(runs, names, strict=True)
-    )
-    return Grammar(tuple(primitives), dict(edges), starts, ends)
+    return Grammar(primitives, edges, tips(states.starts, 0), tips(states.ends, -1))
 
 
 @dataclass

@@ -16,6 +16,8 @@ _COARSEST, _FINEST = 1 / 7, 1 / 20
 """The scale, in radii of one of the larger takes: from 24 to 70 states along it, if it is straight."""
 _VARIATIONS = 3.5
 """Between those limits, the scale is this many times the difference between two performances of one motion."""
+_LARGER = 0.75
+"""The quantile of size and of variation that sets the scale. Larger motions vary more, and must hold together too."""
 _COMPARED = 100
 """Takes. Among thousands, each would have a near twin by chance."""
 _JITTERS = 12.0
@@ -41,13 +43,13 @@ def choose_encoding(takes: Sequence[Take], space: Space, features: Sequence[str]
     radii = np.array([_radius(take) for take in takes])
     if not radii.any():
         raise AptuiError("Nothing moves in these takes. Check that x and y are the right columns.")
-    size = float(np.quantile(radii[radii > 0], 0.75))
+    size = float(np.quantile(radii[radii > 0], _LARGER))
     jitters = np.array([_jitter(take) for take in takes])
     if space == "shape":
         jitters *= size / np.where(radii > 0, radii, size)
     encoding = Encoding(takes[0].dimensions, size * _COARSEST, space, direction_weight=0, size=size)
     compared = [encoding.observe(take).values for take in takes[:: -(-len(takes) // _COMPARED)]]
-    usual = variation(outlines(compared), 1 / _COARSEST) * _COARSEST
+    usual = variation(outlines(compared), 1 / _COARSEST, _LARGER) * _COARSEST
     scale = size * float(np.clip(_VARIATIONS * usual, _FINEST, _COARSEST)) / detail
     scale = max(scale, min(_JITTERS * float(np.median(jitters)), size / 2))
     encoding = Encoding(takes[0].dimensions, scale, space, size=size)
