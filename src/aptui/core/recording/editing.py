@@ -14,7 +14,7 @@ from aptui.core.recording.settings import RecorderSettings
 
 def trim(take: Take, start: float, end: float) -> Take:
     """The samples from `start` to `end`, both included."""
-    return take.select(slice(np.searchsorted(take.times, start), np.searchsorted(take.times, end, "right")))
+    return take.select(slice(take.times.searchsorted(start), take.times.searchsorted(end, "right")))
 
 
 def split(take: Take, times: Sequence[float] | None = None) -> list[Take]:

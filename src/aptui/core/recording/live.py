@@ -148,7 +148,7 @@ class LiveRecorder:
         """The moves that have ended since the last look. One that has not is kept as `_moving`."""
         begin = (self._moving.start if self._moving else self._now) - IDLE_MEMORY
         window = self.recent(max(begin, self._done_until))
-        moves = find_moves(window, self.levels, self.settings)
+        moves = [] if self._lies_still(window) else find_moves(window, self.levels, self.settings)
         if self._moving is None and not moves:
             self._lost_since_move |= self._now - self._last_seen > LONGEST_STEP
             return []
@@ -162,6 +162,14 @@ class LiveRecorder:
         if moves:
             self._done_until, self._lost_since_move = moves[-1].end, False
         return moves
+
+    def _lies_still(self, window: Take) -> bool:
+        """A quick answer for most of the time: the object has not gone far enough for any move."""
+        if len(window) < 2:
+            return True
+        return not self.settings.start and bool(
+            np.linalg.norm(np.ptp(window.positions, axis=0)) <= self.levels.smallest
+        )
 
     def _may_go_on(self, move: Move, window: Take) -> bool:
         """Whether the rest after a move, or the loss that cut it off, is still too short to end it."""

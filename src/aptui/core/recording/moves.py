@@ -1,5 +1,6 @@
 """Finding the moves in a track: the stretches between its rests and losses."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -20,6 +21,7 @@ RESTING_SHARE = 0.04  # of the usual speed: a hand that holds an object still st
 SMALLEST_SHARE = 0.08  # of the usual move's size: anything smaller is a nudge
 SPIKE_SECONDS = 0.1  # no real excursion is this brief
 ROUNDING_ERROR = 12**-0.5  # of a number that is rounded to a whole one
+ENOUGH_SAMPLES = 50_000  # for a quantile; of more, an even selection is used
 NOISE_MULTIPLE = 10  # a move is this much larger than the tracker's jitter
 
 
@@ -53,8 +55,8 @@ class Move:
 
 
 def sample_interval(times: Floats) -> float:
-    steps = times[1:] - times[:-1]
-    return float(np.partition(steps, len(steps) // 2)[len(steps) // 2]) if len(steps) else 0.0
+    steps = _thinned(times[1:] - times[:-1])
+    return float(np.sort(steps)[len(steps) // 2]) if len(steps) else 0.0
 
 
 def visible_stretches(times: Floats) -> list[slice]:
@@ -106,37 +108,97 @@ def feature_values(track: Take, name: str) -> Floats:
     return columns[key]
 
 
+class Pace:
+    """How fast a track moves, worked out once for its levels and its moves."""
+
+    def __init__(self, track: Take) -> None:
+        self.raw, self.track = track, _without_spikes(track)
+        self.velocity = rate_of_change(track.times, self.track.positions)
+        self.speed = _lengths(self.velocity)
+        self.drift = _lengths(rate_of_change(track.times, self.track.positions, CREEP_WINDOW))
+
+    def levels(self, smallest: float = 0.0) -> Levels:
+        if len(self.raw) < 4:
+            return Levels(np.inf, np.inf, smallest)
+        jitter = _jitter(self.raw.positions)
+        stop = self._resting(self.speed, jitter, SPEED_WINDOW, weight=1)
+        # Weighing fast samples more keeps minutes of a hand's sway from passing for the usual pace.
+        creep = self._resting(self.drift, jitter, CREEP_WINDOW, weight=2)
+        if np.isfinite(sigmas := self.raw.extras.get("sigma", np.empty(0))).any():
+            jitter = max(jitter, float(np.nanmedian(sigmas)))  # a smoothed track hides its jitter, but states it
+        levels = Levels(2 * stop, stop, max(smallest, NOISE_MULTIPLE * jitter), creep)
+        sizes = np.array([move.size for move in self.moves(levels, RecorderSettings())])
+        return replace(levels, smallest=max(levels.smallest, SMALLEST_SHARE * _weighted_median(sizes, np.sqrt(sizes))))
+
+    def moves(self, levels: Levels, settings: RecorderSettings) -> list[Move]:
+        times = self.track.times
+        if len(times) < 2:
+            return []
+        starting, going = _triggered(self.track, self.speed, levels, settings)
+        triggers = [Trigger.parse(text) for text in (settings.start, settings.stop) if text]
+        pause = max(settings.pause, 1.5 * sample_interval(times))
+        margin = min(MARGIN, pause / 2) if all(trigger.feature.casefold() == "speed" for trigger in triggers) else 0.0
+        visits = _visits(times, self.track.positions, self.velocity, going)
+        if not triggers and settings.pause >= 2 * CREEP_WINDOW:
+            creeping = self._creeping(levels.creep)
+            starting, going = starting | (creeping & (self.drift > 2 * levels.creep)), going | creeping
+        moves: list[Move] = []
+        for visit in visits:
+            t, appeared = times[visit], True
+            for first, last in _bursts(t, starting[visit], going[visit], pause):
+                if settings.start and not margin:
+                    first += int(starting[visit][first:].argmax())
+                if margin:
+                    first = max(min(int(t.searchsorted(t[first] - margin)), first - 1), 0)
+                    last = min(max(int(t.searchsorted(t[last] + margin, "right")) - 1, last + 1), len(t) - 1)
+                move = move_between(self.track, visit.start + first, visit.start + last, appeared)
+                if last > first and (settings.start or move.size > levels.smallest):
+                    moves.append(move)
+                    appeared = False
+        return moves
+
+    def _resting(self, speed: Floats, jitter: float, window: float, weight: int) -> float:
+        """The speed, over a window, that an object at rest stays under."""
+        interval = max(sample_interval(self.track.times), 1e-9)
+        steps = max(round(window / interval), 1)
+        jitter_speed = 4 * jitter * np.sqrt(2 * steps) / (steps + 1) / max(window, interval)
+        speed = _thinned(speed)
+        moving = speed[speed > jitter_speed]
+        # The quietest tenth is rest, unless it is nearly as fast as the moves.
+        quiet = min(3 * float(np.quantile(speed, 0.1)), 0.15 * _weighted_median(moving, moving**weight))
+        return float(max(jitter_speed, quiet, RESTING_SHARE * _weighted_median(moving)))
+
+    def _creeping(self, level: float) -> Bools:
+        """The samples that lie in no still stretch of two windows."""
+        times = self.track.times
+        lowest, beyond = _stretch_bounds(times)
+        cut_short = np.minimum(times - times[lowest], times[beyond - 1] - times) < CREEP_WINDOW
+        still = (self.drift <= level) | cut_short
+        last_still = np.maximum.accumulate(np.where(still, times, -np.inf))
+        next_still = np.minimum.accumulate(np.where(still, times, np.inf)[::-1])[::-1]
+        return np.asarray(np.minimum(times - last_still, next_still - times) > CREEP_WINDOW)
+
+
 def find_levels(track: Take, smallest: float = 0.0) -> Levels:
     """Triggers above both the tracker's jitter and a hand's tremor, and far below the usual speed."""
-    if len(track) < 4:
-        return Levels(np.inf, np.inf, smallest)
-    # Third differences of white noise have twenty times its variance, and of smooth motion almost none. Their lower
-    # quartile, which is two thirds of their median, stays clear of the motion at low rates too.
-    jitter = 1.5 * float(np.quantile(_lengths(np.diff(track.positions, 3, axis=0)), 0.25)) / np.sqrt(20)
-    if np.array_equal(
-        track.positions, np.round(track.positions)
-    ):  # whole pixels flicker, though most differences are 0
-        jitter = max(jitter, ROUNDING_ERROR)
-    steady = _without_spikes(track)
-    stop, creep = (_resting_speed(steady, jitter, window) for window in (SPEED_WINDOW, CREEP_WINDOW))
-    if np.isfinite(sigmas := track.extras.get("sigma", np.empty(0))).any():
-        jitter = max(jitter, float(np.nanmedian(sigmas)))  # a smoothed track hides its jitter, but states it
-    levels = Levels(2 * stop, stop, max(smallest, NOISE_MULTIPLE * jitter), creep)
-    sizes = np.array([move.size for move in find_moves(track, levels, RecorderSettings())])
-    return replace(levels, smallest=max(levels.smallest, SMALLEST_SHARE * _weighted_median(sizes, np.sqrt(sizes))))
+    return Pace(track).levels(smallest)
 
 
-def _resting_speed(track: Take, jitter: float, window: float) -> float:
-    """The speed, over a window, that an object at rest stays under."""
-    speed, interval = _lengths(rate_of_change(track.times, track.positions, window)), sample_interval(track.times)
-    steps = max(round(window / max(interval, 1e-9)), 1)
-    jitter_speed = 4 * jitter * np.sqrt(2 * steps) / (steps + 1) / max(window, interval)
-    moving = speed[speed > jitter_speed]
-    usual = _weighted_median(moving)
-    # The quietest tenth is rest unless it is nearly as fast as the moves. Minutes of sway must not pass for creeping.
-    pace = _weighted_median(moving, moving**2) if window == CREEP_WINDOW else usual
-    quiet = min(3 * float(np.quantile(speed, 0.1)), 0.15 * pace)
-    return float(max(jitter_speed, quiet, RESTING_SHARE * usual))
+def find_moves(track: Take, levels: Levels, settings: RecorderSettings) -> list[Move]:
+    """The moves of a whole track, in order. A jump across a long loss is none."""
+    return Pace(track).moves(levels, settings)
+
+
+def _jitter(positions: Floats) -> float:
+    """Third differences of white noise have twenty times its variance, and of smooth motion almost none."""
+    # Their lower quartile, which is two thirds of their median, stays clear of the motion at low rates too.
+    jitter = 1.5 * float(np.quantile(_thinned(_lengths(np.diff(positions, 3, axis=0))), 0.25)) / 20**0.5
+    whole_pixels = np.array_equal(positions, np.round(positions))  # they flicker, though most differences are 0
+    return max(jitter, ROUNDING_ERROR) if whole_pixels else jitter
+
+
+def _thinned(values: Floats) -> Floats:
+    return values[:: 1 + len(values) // ENOUGH_SAMPLES]
 
 
 def _without_spikes(track: Take) -> Take:
@@ -149,42 +211,11 @@ def _without_spikes(track: Take) -> Take:
     return replace(track, positions=positions)
 
 
-def find_moves(track: Take, levels: Levels, settings: RecorderSettings) -> list[Move]:
-    """The moves of a whole track, in order. A jump across a long loss is none."""
-    if len(track) < 2:
-        return []
-    track = _without_spikes(track)
-    times, positions = track.times, track.positions
-    velocity = rate_of_change(times, positions)
-    starting, going = _triggered(track, _lengths(velocity), levels, settings)
-    triggers = [Trigger.parse(text) for text in (settings.start, settings.stop) if text]
-    margin = MARGIN if all(trigger.feature.casefold() == "speed" for trigger in triggers) else 0.0
-    pause = max(settings.pause, 1.5 * sample_interval(times))
-    margin = min(margin, pause / 2)
-    moves: list[Move] = []
-    visits = _visits(times, positions, velocity, going)
-    if not triggers and settings.pause >= 2 * CREEP_WINDOW:
-        creeping, clearly = _creeping(track, levels.creep)
-        starting, going = starting | clearly, going | creeping
-    for visit in visits:
-        t, appeared = times[visit], True
-        for first, last in _bursts(t, starting[visit], going[visit], pause):
-            if settings.start and not margin:
-                first += int(starting[visit][first:].argmax())
-            if margin:
-                first = max(min(int(np.searchsorted(t, t[first] - margin)), first - 1), 0)
-                last = min(max(int(np.searchsorted(t, t[last] + margin, "right")) - 1, last + 1), len(t) - 1)
-            move = move_between(track, visit.start + first, visit.start + last, appeared)
-            if last > first and (settings.start or move.size > levels.smallest):
-                moves.append(move)
-                appeared = False
-    return moves
-
-
 def move_between(track: Take, first: int, last: int, appeared: bool) -> Move:
     """The move from one sample to another, both included."""
     path = track.positions[first : last + 1]
-    size = float(_lengths(path - path[0]).max())
+    away = path - path[0]
+    size = math.sqrt(np.einsum("ij,ij->i", away, away).max())
     return Move(float(track.times[first]), float(track.times[last]), path[0].copy(), path[-1].copy(), size, appeared)
 
 
@@ -205,17 +236,6 @@ def _triggered(track: Take, speed: Floats, levels: Levels, settings: RecorderSet
     if settings.stop:
         return starting, starting | ~holds(settings.stop)
     return starting, starting if settings.start else speed > levels.stop
-
-
-def _creeping(track: Take, level: float) -> tuple[Bools, Bools]:
-    """The samples that lie in no still stretch of two windows, and those of them that clearly drift."""
-    times = track.times
-    drift = _lengths(rate_of_change(times, track.positions, CREEP_WINDOW))
-    lowest, beyond = _stretch_bounds(times)
-    cut_short = np.minimum(times - times[lowest], times[beyond - 1] - times) < CREEP_WINDOW
-    still = times[(drift <= level) | cut_short]
-    creeping = np.searchsorted(still, times - CREEP_WINDOW) == np.searchsorted(still, times + CREEP_WINDOW, "right")
-    return creeping, creeping & (drift > 2 * level)
 
 
 def _visits(times: Floats, positions: Floats, velocity: Floats, going: Bools) -> list[slice]:

@@ -11,7 +11,7 @@ from aptui.core.motion import Take, Track
 from aptui.core.recording.cuts import Cut, group, split_at_home, within_limits
 from aptui.core.recording.editing import trim
 from aptui.core.recording.habits import LEAST_EVIDENCE, settle
-from aptui.core.recording.moves import find_levels, find_moves
+from aptui.core.recording.moves import Pace
 from aptui.core.recording.settings import RecorderSettings
 
 MOST_COMPANIONS = 8  # more objects than this are a crowd, not a scene to learn relations in
@@ -56,7 +56,8 @@ def record(
 
 def find_cuts(track: Take, settings: RecorderSettings) -> list[Cut]:
     """Where the takes of one object's whole track lie."""
-    moves = find_moves(track, find_levels(track), settings)
+    pace = Pace(track)
+    moves = pace.moves(pace.levels(), settings)
     settings = settle(moves, settings)
     cuts, _ = group(split_at_home(track, moves, settings), settings)
     return list(within_limits(cuts, settings))
