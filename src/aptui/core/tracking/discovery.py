@@ -57,7 +57,9 @@ def discover_in_recordings(
     objects = _objects(glimpses, movers, rig, lambda camera, index: frame_at(sources[camera], index))
     if not objects:
         names = " and ".join(source.name for source in sources)
-        raise AptuiError(f"Found no distinctly coloured thing that moves in {names}. Point at one with a box (--object).")
+        raise AptuiError(
+            f"Found no distinctly coloured thing that moves in {names}. Point at one with a box (--object)."
+        )
     for thing in objects:
         places = [
             f"{sample.box}@{sample.frame} in {source.name}"
