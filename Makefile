@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint
+.PHONY: demo test lint screenshot
 
 demo: $(READY)
 	$(BIN)/aptui demo $$(test -t 0 || echo --headless)
@@ -15,6 +15,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+screenshot: $(READY)
+	$(BIN)/python docs/screenshot.py docs/screenshot.svg
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
