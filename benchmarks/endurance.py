@@ -19,7 +19,7 @@ from aptui.sim.takes import simulate_takes
 from benchmarks.memory import peak_megabytes
 
 SCENARIO = "intersection"
-SHORTEST_TAKE = 4.0  # seconds, with its rests: enough takes are filmed to fill the time
+SHORTEST_TAKE = 3.0  # seconds, with its rests: enough takes are filmed to fill the time
 REPORTS = 6
 
 

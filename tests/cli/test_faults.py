@@ -118,7 +118,7 @@ def test_a_kill_loses_no_take(kind, count, tmp_path):
 
 
 @pytest.mark.parametrize("ending", ["Ctrl+C", "closed pipe"])
-def test_a_recorder_that_is_stopped_keeps_its_take_and_says_nothing(tmp_path, ending):
+def test_a_recorder_that_is_stopped_keeps_its_take(tmp_path, ending):
     command = [sys.executable, "-m", "aptui", "watch", "--simulate", "intersection", "--into", tmp_path / "new"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as recorder:
         try:
@@ -129,7 +129,7 @@ def test_a_recorder_that_is_stopped_keeps_its_take_and_says_nothing(tmp_path, en
             recorder.wait(60)
         finally:
             recorder.kill()
-        assert recorder.stderr.read() == b""
+        assert recorder.stderr.read().decode() in ("", f"The project {tmp_path / 'new'} now has 1 take.\n")
     assert len(Project.open(tmp_path / "new").takes.entries()) == 1
 
 

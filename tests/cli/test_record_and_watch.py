@@ -101,3 +101,12 @@ def test_watch_gives_a_timeline(run, project):
 
 def test_watch_follows_the_simulator_for_a_while(run, project):
     assert any(line["event"] == "sample" for line in events(run("watch", "--simulate", "intersection", "--seconds", 4)))
+
+
+def test_a_replay_that_is_recorded_again_adds_no_takes_and_keeps_their_labels(run, project):
+    run("watch", project, "--record", "--label", "pour")
+    again = run("watch", project, "--record", "--label", "place")
+    assert "keeps its label 'pour'" in again.err
+    assert "now has 2 takes" in again.err
+    assert run("record", project).code == 0
+    assert [take.label for take in Project.open(project).takes.takes()] == ["pour"] * 2

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from aptui.cli.output import NoticeHandler, say
+from aptui.cli.output import NoticeHandler, say, show
 from aptui.core.errors import AptuiError
 
 COMMANDS = (
@@ -39,6 +39,7 @@ cli = typer.Typer(cls=LazyCommands, rich_markup_mode=None, pretty_exceptions_ena
 def root(
     context: typer.Context,
     ascii_only: Annotated[bool, typer.Option("--ascii", help="Draw with ASCII characters only.")] = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version and exit.")] = False,
 ) -> None:
     """Track coloured objects in 3D, and learn the action primitives of their motions.
 
@@ -52,6 +53,9 @@ def root(
       aptui learn takes.csv -o model.json
       aptui evaluate model.json today.csv
     """
+    if version:
+        show(f"aptui {import_module('importlib.metadata').version('aptui')}")
+        raise typer.Exit
     if context.invoked_subcommand is None:
         import_module("aptui.cli.open").command(ascii_only=ascii_only)
 

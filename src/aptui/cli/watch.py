@@ -12,9 +12,10 @@ import typer
 
 from aptui.cli.inputs import model_from
 from aptui.cli.judging import ToleranceOption
-from aptui.cli.output import show_json
+from aptui.cli.output import say, show_json
 from aptui.cli.track_objects import Objects, objects_from
 from aptui.core.errors import AptuiError
+from aptui.core.text import counted
 
 if TYPE_CHECKING:
     from aptui.core.project import Project
@@ -88,6 +89,8 @@ def command(
         events = watch(session, continuous=continuous, seconds=seconds, stop=exits.enter_context(_signals()))
         for event in exits.enter_context(closing(events)):
             show_json(event.to_json())
+        if session.filing.armed:
+            say(f"The project {folder} now has {counted(len(session.project.takes.entries()), 'take')}.")
 
 
 def _new_project(

@@ -1,6 +1,5 @@
 """`aptui.toml`: a project's settings, which people may edit."""
 
-import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from tomlkit.exceptions import TOMLKitError
 
 from aptui.core.capture.sources import SourceSettings
+from aptui.core.documents import first_fault, not_toml, parse_toml
 from aptui.core.errors import AptuiError
 from aptui.core.files import LARGEST_SETTINGS, read_text, write_text
 from aptui.core.geometry.rig import MOST_CAMERAS
@@ -65,7 +65,7 @@ def update_settings(path: Path, changes: dict[str, Any]) -> ProjectSettings:
     try:
         document = tomlkit.parse(text)
     except TOMLKitError as error:
-        raise _not_toml(path, error) from error
+        raise not_toml(path, error) from error
     written = settings.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
     for key in changes:
         if key not in written:
@@ -76,30 +76,13 @@ def update_settings(path: Path, changes: dict[str, Any]) -> ProjectSettings:
     return settings
 
 
-def _not_toml(path: Path, error: Exception) -> AptuiError:
-    return AptuiError(f"{path} is not valid TOML: {error}. Correct it in an editor.")
-
-
 def _settings_in(text: str, path: Path) -> ProjectSettings:
-    try:
-        content = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise _not_toml(path, error) from error
-    version = content.pop("format", FORMAT)
-    if type(version) is not int or version < 1:
-        raise AptuiError(f"{path}: The setting format is wrong. Write: format = {FORMAT}")
-    if version > FORMAT:
-        raise AptuiError(f"{path} has format {version}, and this aptui knows up to {FORMAT}. Upgrade aptui.")
-    return _validated(ProjectSettings, content, f"{path}: ")
+    return _validated(ProjectSettings, parse_toml(text, path, FORMAT), f"{path}: ")
 
 
 def _validated(kind: type[Settings], content: dict[str, Any], where: str) -> Settings:
     try:
         return kind.model_validate(content)
     except ValidationError as error:
-        first = error.errors()[0]
-        setting = ".".join(map(str, first["loc"]))
-        cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
-        if first["type"] == "too_long":
-            cause = f"it may have at most {first['ctx']['max_length']:,} items"
-        raise AptuiError(f"{where}The setting {setting} is wrong: {cause.removeprefix('Value error, ')}.") from error
+        setting, cause = first_fault(error)
+        raise AptuiError(f"{where}The setting {setting} is wrong: {cause}.") from error

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from aptui.core.documents import refuse_newer
 from aptui.core.errors import AptuiError
 from aptui.core.motion import Take
 
@@ -59,8 +60,7 @@ def connect(path: Path) -> sqlite3.Connection:
         database.execute("PRAGMA foreign_keys = ON")
         query = "SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version"
         version, tables = database.execute(query).fetchone()
-        if version > FORMAT:
-            raise AptuiError(f"{path} has format {version}, and this aptui knows up to {FORMAT}. Upgrade aptui.")
+        refuse_newer(path, version, FORMAT)
         if not (version or tables):
             database.executescript(_SCHEMA)
         elif version != FORMAT:

@@ -80,3 +80,15 @@ def test_a_take_with_no_end_is_cut_at_the_limit(monkeypatch):
     script = Script().rest()
     script.points += [np.array([0.01 * step, 0, 0]) for step in range(25 * RATE)]
     assert [round(cut.end - cut.start) for cut in cut_live(script.track())] == [10, 10, 5]
+
+
+@pytest.mark.parametrize("frames", range(19, 24))
+def test_a_visit_is_closed_before_the_next_move_even_after_the_briefest_loss(frames):
+    script = Script()
+    for _ in range(5):
+        script.rest(0.4).move((0.3, 0, 0)).rest(0.5).vanish(frames / RATE, to=(0, 0, 0))
+    track, recorder = script.track(), LiveRecorder(RecorderSettings(cut_at="appearances"), smallest=0.01)
+    positions = dict(zip(track.frames.tolist(), track.positions, strict=True))
+    frames = range(len(script.points))
+    closed = [frame / RATE for frame in frames for _ in recorder.add(frame / RATE, positions.get(frame))]
+    assert all(moment < start for moment, (start, _) in zip(closed[:4], script.moves[1:], strict=True))

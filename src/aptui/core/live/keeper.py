@@ -1,5 +1,6 @@
 """What becomes of a take once it is cut: stored first, then judged, then announced."""
 
+import logging
 from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,8 @@ from aptui.core.take_store import TakeStore, Use
 
 if TYPE_CHECKING:
     from aptui.core.learning.model import Model
+
+log = logging.getLogger(__name__)
 
 _SAME_CUT = 1e-6  # seconds
 _REMEMBERED = 2 * HABIT_MEMORY  # takes of an object that a habit may cut again; the longest take makes two of one move
@@ -127,7 +130,9 @@ class Keeper:
             made = self._unsaved[0]
             use: Use = "aside" if made.cut.aside else made.filing.use
             entry = store.add_recorded(made.take, use, made.cut.aside, made.replaces)
-            made.take, made.key = replace(made.take, id=entry.take.id), entry.key
+            if entry.take.label != made.take.label:
+                log.info("Take %s was recorded before, and keeps its label '%s'.", entry.take.id, entry.take.label)
+            made.take, made.key = replace(made.take, id=entry.take.id, label=entry.take.label), entry.key
             self._in_progress.discard(made.take.object)
             self._unsaved.popleft()
 

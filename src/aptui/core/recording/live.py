@@ -74,12 +74,14 @@ class LiveRecorder:
 
     def add(self, time: float, position: Floats | None, extras: Mapping[str, float] | None = None) -> list[Cut]:
         """Take a sample, or None for a frame without the object, and return the takes that it finishes."""
-        self._now = time
+        was_unseen, self._now, cuts = self._now > self._last_seen, time, []
         if position is not None:
+            if was_unseen and time - self._last_seen > LONGEST_STEP:  # a loss may become long between two looks
+                cuts = self._look()
             self._extras = list(extras or ())
             self._fresh.append([time, *position.tolist(), *(extras or {}).values()])
             self._last_seen = time
-        return self._look() if time - self._looked >= LOOK_INTERVAL else []
+        return self._look() if time - self._looked >= LOOK_INTERVAL else cuts
 
     def force(self) -> list[Cut]:
         """Start a take whatever the triggers say, or end the one in progress."""
@@ -125,7 +127,7 @@ class LiveRecorder:
         if finished and (settled := settle([*self._moves], self.settings)) is not self.settings:
             self.settings, self._last_end = settled, -np.inf
             self._pending = [move for move in self._moves if self._now - move.start < LONGEST_LIVE_TAKE]
-        gone = self._moving is None and self._now - self._last_seen > LONGEST_STEP
+        gone = self._moving.appeared if self._moving else self._now - self._last_seen > LONGEST_STEP
         closing = ended or (gone and self.settings.cut_at != "home")
         cuts, self._pending = group(self._pending, self.settings, closing)
         cuts = list(within_limits(cuts, self.settings, self._last_end))
