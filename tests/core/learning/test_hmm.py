@@ -3,7 +3,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hmmlearn.hmm import GaussianHMM
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
@@ -36,7 +35,9 @@ def chain(means, variance=0.01):
 
 
 def as_hmmlearn(hmm, **options):
-    peer = GaussianHMM(len(hmm), "full", init_params="", covars_prior=0, covars_weight=0, **options)
+    peer = pytest.importorskip("hmmlearn.hmm").GaussianHMM(
+        len(hmm), "full", init_params="", covars_prior=0, covars_weight=0, **options
+    )
     peer.startprob_, peer.transmat_ = hmm.initial, hmm.transition_matrix()
     peer.means_, peer.covars_ = hmm.means, hmm.covariances
     return peer
