@@ -1,15 +1,18 @@
 import threading
 
+import cv2
 import numpy as np
 import pytest
 
 from aptui.core.capture.frame import Frame
 from aptui.core.capture.recording import VideoRecorder
+from aptui.core.capture.sources import open_source
 from aptui.core.errors import AptuiError, Cancelled
 from aptui.core.geometry.calibration import calibrate
 from aptui.core.geometry.world import world_from_sources
 from aptui.core.tracking.offline import track
-from aptui.core.vision.objects import ColouredObject
+from aptui.core.tracking.overlay import write_overlay
+from aptui.core.vision.objects import Box, ColouredObject
 from aptui.sim.board import BoardSimulation
 from aptui.sim.scoring import score_track
 from aptui.sim.simulation import Simulation
@@ -49,3 +52,20 @@ def test_cancelling_stops_every_thread(tmp_path):
     with pytest.raises(Cancelled):
         track(videos, [ball], rig, cancel)
     assert set(threading.enumerate()) <= before
+
+
+@pytest.mark.parametrize(("broken", "sampled"), [(10, 0), (10, 20), (0, 20)])
+def test_an_unreadable_picture_shifts_no_frame_number(tmp_path, broken, sampled):
+    (folder := tmp_path / "pictures").mkdir()
+    for index in range(30):
+        picture = cv2.circle(np.full((120, 320, 3), 150, np.uint8), (30 + 8 * index, 60), 12, (30, 30, 220), -1)
+        cv2.imwrite(str(folder / f"{index}.png"), picture)
+    (folder / f"{broken}.png").write_text("cut short")
+    sources = [open_source(folder)]
+    result = track(sources, [ColouredObject.from_boxes("ball", [Box(25 + 8 * sampled, 55, 10, 10)], sampled)])
+    (ball,) = result.tracks
+    assert ball.frames[ball.seen].tolist() == [index for index in range(30) if index != broken]
+    assert ball.times == pytest.approx(ball.frames / 30)
+    assert ball.positions[:, 0] == pytest.approx(30 + 8 * ball.frames, abs=0.5)
+    for name in ("overlay.png", "overlay.mp4"):
+        write_overlay(sources, result, tmp_path / name)

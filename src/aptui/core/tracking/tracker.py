@@ -8,7 +8,7 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from aptui.core.arrays import Image
+from aptui.core.arrays import Floats, Image
 from aptui.core.capture.frame import Frame, Source
 from aptui.core.capture.sources import frame_at
 from aptui.core.errors import AptuiError
@@ -133,7 +133,7 @@ def detect(
     latest = max((start.frame for start in starts.values()), default=0)
     earliest = min((starts[thing.name].frame if thing.name in starts else 0 for thing in objects), default=0)
     rows = {thing.name: array("d") for thing in objects}
-    times: list[float] = []
+    times: dict[int, float] = {}
     stage, done = f"Tracking {source.name}", 0
 
     def run(frames: Iterator[Frame], followed: Sequence[ColouredObject], backwards: bool) -> None:
@@ -144,7 +144,7 @@ def detect(
                 if not backwards or frame.index < starts[name].frame:
                     rows[name].extend(detection)
             if not backwards or frame.index < earliest:
-                times.append(frame.time)
+                times[frame.index] = frame.time
                 done += 1
             if frame.index % _PROGRESS_FRAMES == 0:
                 progress(stage, done, source.frame_count)
@@ -155,7 +155,19 @@ def detect(
         run(frames, objects, backwards=False)
     progress(stage, done, done)
     tables = {name: np.reshape(values, (-1, len(Detection._fields))) for name, values in rows.items()}
-    return Sightings(source.name, np.sort(times), {name: t[t[:, 0].argsort()] for name, t in tables.items()})
+    detections = {name: table[table[:, 0].argsort()] for name, table in tables.items()}
+    return Sightings(source.name, _every_time(times, source.rate), detections)
+
+
+def _every_time(times: Mapping[int, float], rate: float) -> Floats:
+    """A time for each index from 0. An unreadable picture gets one too, so that frames keep their numbers."""
+    if not times:
+        return np.empty(0)
+    read = np.array(sorted(times))
+    known, even = np.array([times[index] for index in read.tolist()]), np.arange(read[-1] + 1) / rate
+    every = even + np.interp(np.arange(len(even)), read, known - even[read])
+    every[read] = known
+    return every
 
 
 def _prepare(
@@ -192,6 +204,6 @@ def _backwards(source: Source, last: int) -> Iterator[Frame]:
     for end in range(last + 1, 0, -length):
         start = max(0, end - length)
         with closing(source.frames(start)) as frames:
-            stretch = list(islice(frames, end - start))
+            stretch = [frame for frame in islice(frames, end - start) if frame.index < end]
         while stretch:
             yield stretch.pop()
