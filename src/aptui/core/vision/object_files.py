@@ -4,6 +4,7 @@ import tomllib
 
 from pydantic import ValidationError
 
+from aptui.core.documents import first_fault
 from aptui.core.errors import AptuiError
 from aptui.core.files import LARGEST_SETTINGS, AnyPath, read_text, write_text
 from aptui.core.vision.objects import ColouredObject
@@ -33,6 +34,5 @@ def read_object(path: AnyPath) -> ColouredObject:
     try:
         return ColouredObject.model_validate(content)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise AptuiError(f"{path} has a bad {place}: {first['msg']}. Correct it, or save the object again.") from error
+        place, cause = first_fault(error)
+        raise AptuiError(f"{path} has a bad {place}: {cause}. Correct it, or save the object again.") from error
