@@ -52,6 +52,12 @@ def test_evaluate_gives_verdicts_and_a_confusion_table(run, takes, model):
     assert "0 known" in run("evaluate", model, takes, "--tolerance", 0.01).out
 
 
+def test_one_take_and_unlearned_labels_get_a_hint(run, takes, tmp_path):
+    write_takes([draw(BEND, label="bend")], one := tmp_path / "one.csv")
+    assert "aptui record" in run("learn", one, "-o", model := tmp_path / "one.json").err
+    assert "cannot give: straight" in run("evaluate", model, takes).err
+
+
 def test_evaluate_writes_tables(run, takes, model, tmp_path):
     verdicts, segments, states = (tmp_path / f"{name}.csv" for name in ("verdicts", "segments", "states"))
     assert run("evaluate", model, takes, "-o", verdicts, "--segments", segments, "--states", states).code == 0

@@ -9,7 +9,7 @@ import typer
 
 from aptui.cli.inputs import model_from, model_path, refuse_overwriting, takes_from
 from aptui.cli.judging import ObjectOption, ToleranceOption, naming
-from aptui.cli.output import JsonOption, progress_bars, show, show_json, show_table
+from aptui.cli.output import JsonOption, progress_bars, say, show, show_json, show_table
 from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 from aptui.core.errors import AptuiError
 from aptui.core.text import counted
@@ -76,8 +76,11 @@ def command(
         write_state_paths(results, states)
     if continuous:
         _show_timeline(episodes, as_json)
-    else:
-        _show_verdicts(results, as_json)
+        return
+    _show_verdicts(results, as_json)
+    learned = {*(model.namer.actions if model.namer else ()), *model.route_names.values()}
+    if learned and (unknown := sorted({result.label for result in results} - learned - {""})):
+        say(f"The model never learned {counted(len(unknown), 'label')}, so it cannot give: {', '.join(unknown[:5])}.")
 
 
 def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:

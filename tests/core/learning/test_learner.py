@@ -56,6 +56,12 @@ def test_turning_where_two_paths_only_cross_is_a_forbidden_turn():
     assert model.evaluate(draw([(0, 0), (1.5, 0), (1.5, 1)])).fault.kind == "turn"
 
 
+def test_a_fragment_that_stops_at_a_fork_fits_both_branches():
+    model = learn(drawn(LEFT) + drawn(RIGHT, first=10), partial=True)
+    result = model.evaluate(draw([(0.3, 0), (1, 0), (1, 0.02)], 50))
+    assert (result.route, len(result.fits)) == (("P1",), 2)
+
+
 def test_tolerance_moves_the_line_without_learning_again(fork):
     take = draw(np.add(LEFT, 0.07), 50)
     assert [fork.evaluate(take, tolerance).verdict for tolerance in (0.2, 5)] == ["invalid", "known"]

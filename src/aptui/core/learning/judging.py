@@ -37,8 +37,10 @@ def judge_alignment(
     """Like `judge`, for a take that has been aligned already."""
     path, limit = aligned.path, model.threshold * tolerance
     entries = model.membership.entries(path)
+    if model.partial:
+        entries = _without_grazes(entries, len(path))
     route = tuple(model.grammar.primitives[index].id for index in model.membership.primitive[path[entries]].tolist())
-    spans = pairwise([*seen.boundaries[entries].tolist(), float(seen.times[-1])])
+    spans = pairwise([float(seen.times[0]), *seen.boundaries[entries[1:]].tolist(), float(seen.times[-1])])
     segments = tuple(Segment(primitive, *span) for primitive, span in zip(route, spans, strict=True))
     score = aligned.misfit / limit
     if not (model.partial or model.states.ends[path[-1]]):
@@ -65,6 +67,13 @@ def unjudged(take: Take, reason: str) -> Evaluation:
     start, end = (float(take.times[index]) if len(take) else 0.0 for index in (0, -1))
     fault = Fault("length", start, end, ())
     return Evaluation(take.id, "invalid", None, (), UNJUDGED_SCORE, (), reason, fault, label=take.label)
+
+
+def _without_grazes(entries: Ints, length: int) -> Ints:
+    """A fragment that begins or ends at a junction touches one of its branches, too briefly to tell which."""
+    if len(entries) > 1 and entries[1] <= STRETCH:
+        entries = entries[1:]
+    return entries[:-1] if len(entries) > 1 and length - entries[-1] <= STRETCH else entries
 
 
 def _listed(routes: tuple[Route, ...]) -> str:

@@ -1,5 +1,6 @@
 """Learning a model from takes, by the default method or any other."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
@@ -18,6 +19,8 @@ from aptui.core.learning.naming import Namer
 from aptui.core.learning.selection import relative_take, takes_of_object
 from aptui.core.motion import DERIVED_COLUMNS, Take
 from aptui.core.progress import Progress, silent
+
+log = logging.getLogger(__name__)
 
 METHODS = {"default": "aptui.core.learning.default:learn_default", "thesis": "aptui.core.learning.thesis:learn_thesis"}
 """The learners that have a short name."""
@@ -73,6 +76,8 @@ def learn(
     takes = list(takes)
     usable = usable_takes(takes_of_object(takes, settings.object, settings.relative_to))
     _check(usable, settings)
+    if len(usable) == 1:
+        log.info("There is only one take. If it is an uncut track, cut it first with 'aptui record'.")
     if settings.relative_to:
         usable = [relative_take(take, settings.relative_to) for take in usable]
     usable = [_without_derived(take, settings.features) for take in usable]

@@ -29,6 +29,7 @@ class StateFilter:
         """Forget the past. The next observation is at a legal start, or `anywhere`."""
         self._may_begin = (self._hmm.initial > 0) | anywhere
         self._routes: dict[int, Route] = {}
+        self._steps = 0
         self._belief = self._best = np.zeros(len(self._hmm))
         self._recent = np.zeros((STRETCH, len(self._hmm)))
 
@@ -52,6 +53,9 @@ class StateFilter:
 
         alive = self._best > -np.inf
         self._belief = np.where(alive, prior + emitted[0], -np.inf)
+        self._steps += 1
+        if self._model.partial and self._steps <= STRETCH + 1:  # a fragment's first steps may only graze a primitive
+            self._routes = {}
         moves = zip(came_from[0, alive].tolist(), alive.nonzero()[0].tolist(), strict=True)
         self._routes = {state: self._route_after(source, state) for source, state in moves}
         if self._routes:
