@@ -25,7 +25,7 @@ from aptui.screens.preferences import load_theme, remember_project, save_theme
 from aptui.screens.shell import DemoChoice, Shell
 from aptui.screens.start import StartScreen
 from aptui.screens.status import TITLES
-from aptui.screens.terminal import Notices, native_output_logged
+from aptui.screens.terminal import Notices, Terminal, own_terminal
 from aptui.widgets.look import AsciiFilter
 
 if TYPE_CHECKING:
@@ -45,8 +45,9 @@ class AptuiApp(Shell):
         Binding("escape", "cancel", "Cancel running work, or go back", show=False),
         Binding("P", "projects", "Another project, or the demo", show=False),
         Binding("colon", "command_palette", "Search every command", show=False),
+        Binding("ctrl+l", "repaint", "Draw the screen afresh", show=False),
         Binding("question_mark", "help", "Help", show=False),
-        Binding("q,ctrl+q", "quit", "Quit", tooltip="Quit; everything is saved"),
+        Binding("q,ctrl+q", "quit", "Quit", key_display="q", tooltip="Quit; everything is saved"),
     ]
     CSS = """
     ToastRack { margin-bottom: 2; }
@@ -54,13 +55,14 @@ class AptuiApp(Shell):
     * { scrollbar-size-vertical: 1; }
     """
 
-    def __init__(self, target: Path | DemoChoice, ascii_only: bool = False) -> None:
+    def __init__(self, target: Path | DemoChoice, ascii_only: bool = False, terminal: Terminal | None = None) -> None:
         self._ascii_filter = AsciiFilter()
         super().__init__(ascii_only)
         self.animation_level = "none"
         self._target = target
         self._project_exits = ExitStack()
-        self._notices = Notices(self.say)
+        self._terminal = terminal
+        self._notices = Notices(self.say, terminal.log if terminal else None)
 
     async def on_mount(self) -> None:
         logging.getLogger("aptui").addHandler(self._notices)
@@ -77,6 +79,9 @@ class AptuiApp(Shell):
     def on_unmount(self) -> None:
         self.close_project()
         logging.getLogger("aptui").removeHandler(self._notices)
+
+    def on_resize(self) -> None:
+        self.action_repaint()
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *([self._ascii_filter] if self.ascii_only else [])]
@@ -110,6 +115,10 @@ class AptuiApp(Shell):
 
     async def action_projects(self) -> None:
         await self.switch_mode("start")
+
+    def action_repaint(self) -> None:
+        if self._terminal:
+            self._terminal.link.repaint()
 
     def action_help(self) -> None:
         self.push_screen(Help(self.screen))
@@ -189,22 +198,23 @@ def run_app(target: Path | DemoChoice, ascii_only: bool = False) -> None:
         raise AptuiError(
             "The app needs a terminal. Over SSH add -t; in a script use 'aptui demo --headless' or 'watch'."
         )
-    app = AptuiApp(target, ascii_only)
-
-    def leave() -> None:
-        app.close_project()  # first, since drawing on a terminal that has gone may never finish
-        app.exit()
-
-    async def run() -> None:
-        for name in ("SIGTERM", "SIGHUP"):
-            with suppress(AttributeError, NotImplementedError):  # Windows
-                asyncio.get_running_loop().add_signal_handler(getattr(signal, name), leave)
-        await app.run_async()
-
-    with native_output_logged():
+    with own_terminal() as terminal:
+        app = AptuiApp(target, ascii_only, terminal)
+        terminal.link.when_lost = partial(app.later, app.exit)
         try:
-            asyncio.run(run())
+            asyncio.run(_run_until_signalled(app))
         finally:
             app.close_project()
     if app.return_code:
         sys.exit(app.return_code)
+
+
+async def _run_until_signalled(app: AptuiApp) -> None:
+    def leave() -> None:
+        app.close_project()  # first, since whoever sent the signal may not wait long
+        app.exit()
+
+    for name in ("SIGTERM", "SIGHUP"):
+        with suppress(AttributeError, NotImplementedError):  # Windows
+            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), leave)
+    await app.run_async()

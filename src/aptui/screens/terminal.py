@@ -4,46 +4,51 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import gettempdir
+from tempfile import mkstemp
+from typing import NamedTuple
 
 from textual.notifications import SeverityLevel
 
+from aptui.screens.link import Link
 
-def log_path() -> Path:
-    return Path(gettempdir()) / f"aptui-{os.getpid()}.log"
+
+class Terminal(NamedTuple):
+    link: Link
+    log: Path
 
 
 @contextmanager
-def native_output_logged() -> Iterator[None]:
-    """FFmpeg and libjpeg write to descriptor 2, where Textual draws. Give Textual a copy, and them a log."""
-    before = sys.stderr, sys.__stderr__
-    terminal = os.fdopen(os.dup(2), "w", encoding="utf-8", errors="replace")
-    with log_path().open("x") as log:
-        os.dup2(log.fileno(), 2)
-    sys.stderr = sys.__stderr__ = terminal  # type: ignore[misc]
+def own_terminal() -> Iterator[Terminal]:
+    """FFmpeg and libjpeg write to descriptor 2, where Textual draws. Give Textual a link, and them a private log."""
+    before, standard_error = (sys.stderr, sys.__stderr__), os.dup(2)
+    descriptor, name = mkstemp(".log", "aptui-")
+    os.dup2(descriptor, 2)
+    os.close(descriptor)
+    terminal = Terminal(Link(sys.stdout.fileno()), Path(name))
+    sys.stderr = sys.__stderr__ = terminal.link  # type: ignore[misc, assignment]
     try:
-        yield
+        yield terminal
     finally:
-        os.dup2(terminal.fileno(), 2)
+        terminal.link.close()
+        if not os.fstat(2).st_size:
+            terminal.log.unlink(missing_ok=True)
+        os.dup2(standard_error, 2)
+        os.close(standard_error)
         sys.stderr, sys.__stderr__ = before  # type: ignore[misc]
-        with suppress(OSError):  # the connection has dropped
-            terminal.close()
-        if not log_path().stat().st_size:
-            log_path().unlink()
 
 
 class Notices(logging.Handler):
-    """Shows what the library logs. The traceback of a bug goes to the log file."""
+    """Shows what the library logs. The traceback of a bug goes to descriptor 2, which leads to `log` if given."""
 
-    def __init__(self, say: Callable[[str, SeverityLevel], None]) -> None:
+    def __init__(self, say: Callable[[str, SeverityLevel], None], log: Path | None) -> None:
         super().__init__()
-        self._say = say
+        self._say, self._where = say, f" The details are in {log}." if log else ""
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.exc_info:
             os.write(2, f"{self.format(record)}\n".encode(errors="replace"))
-            self._say(f"{record.getMessage()} The details are in {log_path()}.", "error")
+            self._say(record.getMessage() + self._where, "error")
         else:
             self._say(record.getMessage(), "warning" if record.levelno >= logging.WARNING else "information")
