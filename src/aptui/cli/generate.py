@@ -84,6 +84,8 @@ def command(
     say(f"Generated {counted(len(takes), 'motion')} of about {usual:.1f} s along {route_text(way)}.")
     if not (learned.partial or learned.grammar.allows(way)):
         say("The route lacks a legal start or end, so this is only part of a take.")
+    if output:
+        say(f"Wrote {output}.")
     if as_json:
         show_json({"motions": [_to_json(motion) for motion in motions]})
     elif not output:

@@ -97,6 +97,8 @@ def command(
         if overlay:
             write_overlay(opened, result, overlay, progress)
     _report(result, output, as_json)
+    if overlay and not as_json:
+        show(f"Wrote {overlay}.")
 
 
 def _files_of(project: "Project | None") -> list[Path]:
