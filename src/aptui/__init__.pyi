@@ -22,12 +22,13 @@ from .core.learning.encoding import Encoding
 from .core.learning.evaluation import Evaluation, confusion
 from .core.learning.generation import generate
 from .core.learning.grammar import Grammar, Primitive
-from .core.learning.hmm import HMM
+from .core.learning.hmm import HMM, baum_welch
 from .core.learning.learner import Learner, LearnerSettings, learn
 from .core.learning.model import Model
 from .core.learning.planning import plan
 from .core.learning.recognition import Belief, Recogniser
 from .core.learning.states import StateGraph
+from .core.learning.thesis import valid_as_published
 from .core.learning.timeline import Episode, timeline
 from .core.learning.timeline_stream import TimelineStream
 from .core.live.watching import watch
@@ -43,7 +44,11 @@ from .core.tracking.refine import Refinement
 from .core.tracking.tracker import CameraTracker
 from .core.vision.object_files import read_object, write_object
 from .core.vision.objects import Box, ColouredObject, ViewSettings, add_sample, learn_object
+from .sim.activity import simulate_activity
+from .sim.board import BoardSimulation
 from .sim.demo import run_demo
+from .sim.faults import Faults
+from .sim.scoring import score_track
 from .sim.simulation import Simulation
 from .sim.takes import simulate_takes
 
@@ -52,6 +57,7 @@ __all__ = [
     "AptuiError",
     "Belief",
     "Board",
+    "BoardSimulation",
     "Box",
     "Camera",
     "CameraTracker",
@@ -60,6 +66,7 @@ __all__ = [
     "Encoding",
     "Episode",
     "Evaluation",
+    "Faults",
     "Frame",
     "Grammar",
     "Learner",
@@ -83,6 +90,7 @@ __all__ = [
     "ViewSettings",
     "Zone",
     "add_sample",
+    "baum_welch",
     "build_model",
     "calibrate",
     "confusion",
@@ -108,12 +116,15 @@ __all__ = [
     "read_tracks",
     "record",
     "run_demo",
+    "score_track",
+    "simulate_activity",
     "simulate_takes",
     "split",
     "state_graph",
     "timeline",
     "track",
     "trim",
+    "valid_as_published",
     "watch",
     "world_from_points",
     "world_from_sources",
