@@ -15,7 +15,7 @@ def distance_along(path: Floats) -> Floats:
     return np.concatenate([[0], step_lengths(path).cumsum()])
 
 
-def rows_at(wanted: Floats, known: Floats, rows: Floats) -> Floats:
+def rows_at(wanted: Floats | Ints, known: Floats | Ints, rows: Floats) -> Floats:
     """Interpolate `rows` (n, D), which stand at the increasing `known` (n,). Beyond them, the end rows are held."""
     return np.column_stack([np.interp(wanted, known, column) for column in rows.T])
 

@@ -10,6 +10,7 @@ from itertools import count
 import numpy as np
 
 from aptui.core.arrays import Floats, Ints
+from aptui.core.sequences import distance_along
 
 POINTS = 16
 """Along the path of a take, to compare it with others."""
@@ -36,7 +37,7 @@ def outlines(paths: Sequence[Floats]) -> Floats:
     """Shape (n, POINTS, D): evenly spaced points along each path (m, D)."""
     found = np.empty((len(paths), POINTS, paths[0].shape[1]))
     for outline, path in zip(found, paths, strict=True):
-        along = np.concatenate([[0], np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum()])
+        along = distance_along(path)
         wanted = np.arange(POINTS) * (along[-1] / (POINTS - 1))
         for axis, column in enumerate(path.T):
             outline[:, axis] = np.interp(wanted, along, column)

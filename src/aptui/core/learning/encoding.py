@@ -9,6 +9,7 @@ import numpy as np
 from aptui.core.arrays import Floats
 from aptui.core.errors import AptuiError
 from aptui.core.motion import Take
+from aptui.core.sequences import step_lengths
 
 Space = Literal["world", "object", "shape"]
 
@@ -128,17 +129,15 @@ class Encoding:
 class ObservationStream:
     """Gives the observations of `Encoding.observe` sample by sample, one step late, all but the last two.
 
-    With `relative_to`, that object's position is read from the extras NAME.x, NAME.y and NAME.z, and subtracted.
     Shape space needs the whole take, so it cannot be streamed.
     """
 
-    def __init__(self, encoding: Encoding, relative_to: str = "") -> None:
+    def __init__(self, encoding: Encoding) -> None:
         if encoding.space == "shape":
             raise AptuiError("A model in shape space needs whole takes. Learn in world or object space to follow one.")
         self._encoding = encoding
         self._origin: Floats = np.zeros(encoding.dimensions)
-        self._reference = position_columns(relative_to, encoding.dimensions) if relative_to else []
-        self._columns = dict.fromkeys(encoding.columns + self._reference, np.nan)
+        self._columns = dict.fromkeys(encoding.columns, np.nan)
         self._sample = self._points = np.empty((0, encoding.dimensions + len(encoding.columns) + 1))
 
     def add(self, time: float, position: Floats, extras: Mapping[str, float] | None = None) -> Observations:
@@ -147,8 +146,6 @@ class ObservationStream:
         for name in self._columns:
             if extras and np.isfinite(extras.get(name, np.nan)):
                 self._columns[name] = extras[name]
-        if self._reference:
-            position = position - np.array([self._columns[name] for name in self._reference])
         if not len(self._points):
             self._origin = position * float(encoding.space == "object")
         columns = [np.array([self._columns[name]]) for name in encoding.columns]
@@ -167,7 +164,7 @@ class ObservationStream:
 
 def centre_and_radius(positions: Floats) -> tuple[Floats, float]:
     """The centre of a path and its root-mean-square radius, weighted by length so that speed plays no part."""
-    lengths = np.linalg.norm(np.diff(positions, axis=0), axis=1)
+    lengths = step_lengths(positions)
     if not lengths.any():
         return positions[0], 0.0
     weights, middles = lengths / lengths.sum(), (positions[1:] + positions[:-1]) / 2

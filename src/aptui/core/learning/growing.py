@@ -9,6 +9,7 @@ import numpy as np
 from aptui.core.arrays import Bools, Floats, Ints
 from aptui.core.learning.alignment import NOVEL, best_path, runs
 from aptui.core.learning.states import StateGraph, moments
+from aptui.core.sequences import rows_at
 
 SAME = 9.0
 """A squared distance: within three standard deviations, two places are the same."""
@@ -82,7 +83,7 @@ def mean_course(members: Sequence[Floats], widths: Widths, partial: bool) -> Cou
             path = best_path(costs, edges)
             sizes, centres, _ = moments(values, path, len(means))
             visited = np.flatnonzero(sizes)
-            row[:] = np.column_stack([np.interp(steps, visited, column) for column in centres[visited].T])
+            row[:] = rows_at(steps, visited, centres[visited])
             row[: path[0]], row[path[-1] + 1 :] = means[: path[0]], means[path[-1] + 1 :]
         means = matched.mean(axis=0)
         scatters = np.einsum("mni,mnj->nij", matched - means, matched - means) / (len(chosen) - 1)

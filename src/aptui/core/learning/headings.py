@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from aptui.core.arrays import Floats
+from aptui.core.sequences import step_lengths
 
 _COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 _PICTURE = ("right", "down-right", "down", "down-left", "left", "up-left", "up", "up-right")
@@ -29,7 +30,7 @@ def heading_names(paths: Sequence[Floats], unit: str) -> list[str]:
 
 
 def _describe(path: Floats, words: Sequence[str]) -> str:
-    length = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
+    length = step_lengths(path).sum()
     if not length:
         return "still"
     third = max(len(path) // 3, 1)

@@ -42,9 +42,7 @@ def judge_alignment(
     route = tuple(model.grammar.primitives[index].id for index in model.membership.primitive[path[entries]].tolist())
     spans = pairwise([float(seen.times[0]), *seen.boundaries[entries[1:]].tolist(), float(seen.times[-1])])
     segments = tuple(Segment(primitive, *span) for primitive, span in zip(route, spans, strict=True))
-    score = aligned.misfit / limit
-    if not (model.partial or model.states.ends[path[-1]]):
-        score += 1
+    score = score_of(model, aligned, tolerance)
     action = model.route_names.get(route, action)
     fault = None
     fits: tuple[Route, ...] = ()
@@ -60,6 +58,12 @@ def judge_alignment(
     return Evaluation(
         take.id, verdict, action, route, score, segments, reason, fault, fits, take.label, path, seen.times
     )
+
+
+def score_of(model: Model, aligned: Alignment, tolerance: float) -> float:
+    """Above 1, a take is invalid: it strays too far, or is too short to reach a legal end."""
+    unfinished = not (model.partial or model.states.ends[aligned.path[-1]])
+    return aligned.misfit / (model.threshold * tolerance) + unfinished
 
 
 def unjudged(take: Take, reason: str) -> Evaluation:

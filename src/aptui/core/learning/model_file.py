@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
 
+from aptui.core.documents import first_fault
 from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath, read_text, write_text
 from aptui.core.learning.encoding import Encoding
@@ -91,8 +92,7 @@ def read_model(path: AnyPath) -> Model:
     try:
         return _checked(_from_json(stored))
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        cause = ": ".join(first_fault(error))
     except KeyError as error:
         cause = f"it lacks {error}"
     except (AptuiError, ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:

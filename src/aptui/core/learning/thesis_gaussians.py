@@ -8,6 +8,7 @@ from aptui.core.arrays import Floats
 from aptui.core.errors import AptuiError
 from aptui.core.learning.primitives import Run
 from aptui.core.learning.states import moments
+from aptui.core.sequences import distance_along
 
 MOST_GAUSSIANS = 2000
 """Each is compared with all the others. The thesis's own models have 15 and 28."""
@@ -27,7 +28,7 @@ def cover(positions: Floats, length: float, tail: float, noise: float) -> list[G
 
     `tail` and `noise` are in lengths, as in `ThesisParameters`.
     """
-    along = np.append(0, np.cumsum(np.linalg.norm(np.diff(positions, axis=0), axis=1)))
+    along = distance_along(positions)
     firsts = [0]
     while (first := int(np.searchsorted(along, along[firsts[-1]] + length, side="right"))) < len(along):
         firsts.append(first)

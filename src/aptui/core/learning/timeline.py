@@ -17,6 +17,7 @@ from aptui.core.cleaning import clean_takes
 from aptui.core.learning.alignment import align
 from aptui.core.learning.encoding import TakeTooLong
 from aptui.core.learning.evaluation import Evaluation
+from aptui.core.learning.judging import score_of
 from aptui.core.learning.model import Model
 from aptui.core.learning.timeline_cuts import SLOWEST, Cut, Pace, find_cuts
 from aptui.core.motion import Take
@@ -78,7 +79,7 @@ def accepts(model: Model, piece: Take, tolerance: float) -> bool:
         aligned = align(model.states, model.encoding.observe(piece).values, model.partial)
     except TakeTooLong:
         return False
-    return aligned.misfit <= model.threshold * tolerance and bool(model.partial or model.states.ends[aligned.path[-1]])
+    return score_of(model, aligned, tolerance) <= 1
 
 
 @dataclass(frozen=True, eq=False)
