@@ -165,7 +165,7 @@ def _every_time(times: Mapping[int, float], rate: float) -> Floats:
         return np.empty(0)
     read = np.array(sorted(times))
     known, even = np.array([times[index] for index in read.tolist()]), np.arange(read[-1] + 1) / rate
-    every = even + np.interp(np.arange(len(even)), read, known - even[read])
+    every: Floats = even + np.interp(np.arange(len(even)), read, known - even[read])
     every[read] = known
     return every
 
