@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from aptui.core.live.scene import warm_up
+from aptui.core.live.scene import warming_up
 
 for name in (
     "aptui.cli.main", "aptui.cli.watch", "aptui.core.live.watching", "aptui.core.capture.recording",
@@ -10,4 +10,4 @@ for name in (
     "charset_normalizer", "filelock", "scipy.ndimage", "tests.core.live.scenes",
 ):  # fmt: skip
     import_module(name)
-warm_up()
+warming_up().join()

@@ -110,3 +110,9 @@ def test_a_replay_that_is_recorded_again_adds_no_takes_and_keeps_their_labels(ru
     assert "now has 2 takes" in again.err
     assert run("record", project).code == 0
     assert [take.label for take in Project.open(project).takes.takes()] == ["pour"] * 2
+
+
+def test_watch_takes_the_recorders_options(run, project):
+    lines = events(run("watch", project, "--zone", "5,5,0.1"))
+    assert {line["aside"] for line in lines if line["event"] == "take"} == {"it begins outside the start zone"}
+    assert not Project.open(project).settings.recorder.zones

@@ -17,10 +17,31 @@ if TYPE_CHECKING:
     from aptui.core.motion import Track
     from aptui.core.project import Project
     from aptui.core.recording.recorder import Recording
+    from aptui.core.recording.settings import RecorderSettings
 
 
 def _seconds(purpose: str) -> Any:
     return typer.Option(metavar="SECONDS", help=purpose)
+
+
+CutAtOption = Annotated[
+    Literal["auto", "rests", "appearances", "home"] | None,
+    typer.Option(help="What separates takes: a rest, leaving the view, or coming back to the zone."),
+]
+ZonesOption = Annotated[
+    list[str] | None,
+    typer.Option("--zone", metavar="X,Y[,Z],RADIUS", help="Keep only takes that begin here. It may be repeated."),
+]
+PauseOption = Annotated[float | None, _seconds("A shorter rest does not end a take.  [default: 0.8]")]
+
+
+def with_options(settings: "RecorderSettings", zones: list[str] | None, **given: object) -> "RecorderSettings":
+    """The settings with those options that were given."""
+    from aptui.core.project_settings import changed
+    from aptui.core.recording.settings import Zone
+
+    given["zones"] = [Zone.parse(text) for text in zones] if zones else None
+    return changed(settings, **{name: value for name, value in given.items() if value is not None})
 
 
 def command(
@@ -29,16 +50,10 @@ def command(
         Path | None, typer.Option("--output", "-o", help="The takes, as CSV.  [default: into the project]")
     ] = None,
     label: Annotated[str, typer.Option(help="The action that all these takes show.")] = "",
-    cut_at: Annotated[
-        Literal["auto", "rests", "appearances", "home"] | None,
-        typer.Option(help="What separates takes: a rest, leaving the view, or coming back to the zone."),
-    ] = None,
-    zones: Annotated[
-        list[str] | None,
-        typer.Option("--zone", metavar="X,Y[,Z],RADIUS", help="Keep only takes that begin here. It may be repeated."),
-    ] = None,
+    cut_at: CutAtOption = None,
+    zones: ZonesOption = None,
     keep_returns: Annotated[bool, typer.Option("--keep-returns", help="Keep return trips as takes.")] = False,
-    pause: Annotated[float | None, _seconds("A shorter rest does not end a take.  [default: 0.8]")] = None,
+    pause: PauseOption = None,
     start: Annotated[str | None, typer.Option(metavar="'z > 0.05'", help="Start on this, instead of speed.")] = None,
     stop: Annotated[str | None, typer.Option(metavar="'z < 0.01'", help="Stop on this, instead of rest.")] = None,
     shortest: Annotated[float | None, _seconds("Set shorter takes aside.")] = None,
@@ -62,9 +77,8 @@ def command(
     """
     from aptui.core.formats.tracks import read_tracks
     from aptui.core.project import Project, is_project
-    from aptui.core.project_settings import changed
     from aptui.core.recording.recorder import record
-    from aptui.core.recording.settings import RecorderSettings, Zone
+    from aptui.core.recording.settings import RecorderSettings
 
     project = Project.open(source) if is_project(source) else None
     if not (output or project):
@@ -75,9 +89,7 @@ def command(
         project.takes.entries()  # a damaged store is refused before the recordings are tracked
     given = {"cut_at": cut_at, "pause": pause, "start": start, "stop": stop, "shortest": shortest, "longest": longest}
     given |= {"wait": wait, "keep_returns": keep_returns or None}
-    chosen = {name: value for name, value in given.items() if value is not None}
-    settings = changed(project.settings.recorder if project else RecorderSettings(), **chosen)
-    settings = changed(settings, zones=[Zone.parse(text) for text in zones]) if zones else settings
+    settings = with_options(project.settings.recorder if project else RecorderSettings(), zones, **given)
     spans = [_span(text) for text in forced or ()]
 
     reading: dict[str, Any] = {"point": point, "fps": fps, "min_confidence": min_confidence, "columns": columns}

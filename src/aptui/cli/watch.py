@@ -13,6 +13,7 @@ import typer
 from aptui.cli.inputs import model_from
 from aptui.cli.judging import ToleranceOption
 from aptui.cli.output import say, show_json
+from aptui.cli.record import CutAtOption, PauseOption, ZonesOption, with_options
 from aptui.cli.track_objects import Objects, objects_from
 from aptui.core.errors import AptuiError
 from aptui.core.text import counted
@@ -35,6 +36,9 @@ def command(
     record: Annotated[bool, typer.Option("--record", help="Also store the takes in the project.")] = False,
     video: Annotated[bool, typer.Option("--video", help="Also save the raw video of cameras in the project.")] = False,
     label: Annotated[str | None, typer.Option(help="The label of the takes stored.")] = None,
+    cut_at: CutAtOption = None,
+    zones: ZonesOption = None,
+    pause: PauseOption = None,
     calibration: Annotated[Path | None, typer.Option(metavar="RIG", help="The calibration of the sources.")] = None,
     object_texts: Objects = None,
     into: Annotated[
@@ -49,6 +53,8 @@ def command(
 ) -> None:
     """Print what happens before the cameras as JSON lines: samples, likely actions, alarms and verdicts.
 
+    A project that is recorded into keeps --cut-at, --zone and --pause as its settings.
+
     \b
     Examples:
       aptui watch pouring | ./robot
@@ -57,6 +63,7 @@ def command(
     """
     from aptui.core.live.watching import watch
     from aptui.core.project import Project, is_project
+    from aptui.core.recording.settings import RecorderSettings
     from aptui.core.session import Session
 
     inputs = inputs or ([] if simulate else ["."])
@@ -71,6 +78,8 @@ def command(
         model = own  # a damaged one must stop the command, or its reader would wait for verdicts in vain
     chosen_model, objects = model_from(model) if model else None, objects_from(object_texts or [])
 
+    with_options(RecorderSettings(), zones, cut_at=cut_at, pause=pause)  # a mistake must not leave a new project
+
     with ExitStack() as exits:
         kept = Path(inputs[0]) if given_project else into
         folder = kept or Path(exits.enter_context(TemporaryDirectory(prefix="aptui-watch-")))
@@ -81,9 +90,11 @@ def command(
         else:
             project = Project.open(folder) if given_project else _new_project(folder, inputs, calibration, objects)
             session = Session(project, writer=record or not given_project, real_time=real_time)
+        exits.enter_context(session)
+        if cut_at or zones or pause is not None:
+            session.update(recorder=with_options(session.project.settings.recorder, zones, cut_at=cut_at, pause=pause))
         if video:
             session.project.settings = session.project.settings.model_copy(update={"keep_video": True})
-        exits.enter_context(session)
         session.model, session.tolerance = chosen_model or session.model, tolerance
         session.file(armed=bool(record or into), label=session.filing.label if label is None else label)
         events = watch(session, continuous=continuous, seconds=seconds, stop=exits.enter_context(_signals()))

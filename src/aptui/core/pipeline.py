@@ -18,7 +18,7 @@ from aptui.core.live.arrivals import looks_of
 from aptui.core.live.events import Event, ObjectState, TakeStarted, Trouble
 from aptui.core.live.feed import Feed, Look
 from aptui.core.live.keeper import Filing, Keeper
-from aptui.core.live.scene import LiveScene, warm_up
+from aptui.core.live.scene import LiveScene, warming_up
 from aptui.core.live.video import VideoSaver
 from aptui.core.live.watcher import Watcher
 from aptui.core.motion import Take
@@ -63,6 +63,7 @@ class Pipeline:
         self._orders: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
+        self._warming: threading.Thread | None = None
         self.recorded = all(source.frame_count or not source.live for source in sources)
         self._origin = sources[0].name if self.recorded else datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
         self._scene = self._new_scene()
@@ -194,6 +195,8 @@ class Pipeline:
                 self._end_takes(interrupted)
             finally:
                 self._switch_video(None)
+                if self._warming:  # it cannot import once Python has begun to exit
+                    self._warming.join()
         if unsaved := self._keeper.unsaved:
             raise AptuiError(f"{counted(unsaved, 'take')} could not be saved. {self._keeper.refusal}")
 
@@ -267,7 +270,7 @@ class Pipeline:
         if not kept:
             self._end_takes(interrupted=True)
         if names and not self.recorded:
-            warm_up()
+            self._warming = warming_up()
         for name in names:
             if name not in kept:
                 kept[name] = Watcher(

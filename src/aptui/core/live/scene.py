@@ -1,6 +1,7 @@
 """Joining the cameras' detections: quick positions while things move, and refined takes afterwards."""
 
 import math
+import threading
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -28,11 +29,15 @@ _CONTEXT = 1.0  # seconds refined on each side of a take: it steadies the ends, 
 
 
 @cache
-def warm_up() -> None:
-    """Load the compiled smoother now. At the end of the first take, the wait would cost frames of the second."""
+def warming_up() -> threading.Thread:
+    """A thread that loads the compiled smoother, once a process. On the pipeline's own, the wait would cost frames."""
     frames = np.arange(30.0)
     detections = np.column_stack([frames, frames / 30, frames, frames**2 / 30, np.full(30, 100), np.ones(30)])
-    refine([Sightings("", frames / 30, {"": detections})], None)
+    thread = threading.Thread(
+        target=refine, args=([Sightings("", frames / 30, {"": detections})], None), name="warm-up"
+    )
+    thread.start()
+    return thread
 
 
 class LiveScene:
