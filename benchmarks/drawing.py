@@ -4,14 +4,15 @@ import asyncio
 import resource
 import subprocess
 
+import cv2
 import numpy as np
 from textual.app import App
 
+from aptui.core.capture.frame import Frame
 from aptui.core.drawing.graph import draw_grammar
 from aptui.widgets.plot import Plot
-from aptui.widgets.preview import Preview
+from aptui.widgets.preview import Preview, Spot
 from aptui.widgets.shapes import Trails
-from benchmarks.terminal_bytes import film
 from benchmarks.timing import cpu_seconds
 from tests.core.drawing.grammars import intersection, sprawling
 
@@ -43,7 +44,8 @@ async def widgets():
         await plot.remove()
         await app.mount(preview)
         await pilot.pause()
-        preview.show(*next(film("disk")))
+        table = cv2.resize(np.random.default_rng(0).integers(60, 190, (12, 16, 3), np.uint8), (640, 480))
+        preview.show(Frame.from_bgr(table), [Spot(320, 240, "disk")])
         report("a whole preview, 120x40", cpu_seconds(preview.on_resize))
 
 

@@ -59,7 +59,7 @@ class AptuiApp(Shell):
         self._ascii_filter = AsciiFilter()
         super().__init__(ascii_only)
         self.animation_level = "none"
-        self._target = target
+        self._target, self._refusal, self._left_mode = target, "", _MODES[0]
         self._project_exits = ExitStack()
         self._terminal = terminal
         self._notices = Notices(self.say, terminal.log if terminal else None)
@@ -69,11 +69,14 @@ class AptuiApp(Shell):
         if (theme := load_theme()) in self.available_themes:
             self.theme = theme
         self.theme_changed_signal.subscribe(self, lambda theme: save_theme(theme.name))
-        self.add_mode("start", partial(StartScreen, self._target if isinstance(self._target, Path) else Path()))
+        folder = self._target if isinstance(self._target, Path) else Path()
+        self.add_mode("start", lambda: StartScreen(folder, self._refusal))
         if isinstance(self._target, DemoChoice) or is_project(self._target):
             with self.explaining():
-                await self._show(*self._opened(self._target, create=False))
-                return
+                try:
+                    return await self._show(*self._opened(self._target, create=False))
+                except AptuiError as error:
+                    self._refusal = str(error)
         await self.switch_mode("start")
 
     def on_unmount(self) -> None:
@@ -114,6 +117,8 @@ class AptuiApp(Shell):
         await self.switch_mode(mode)
 
     async def action_projects(self) -> None:
+        if self.current_mode != "start":
+            self._left_mode = self.current_mode
         await self.switch_mode("start")
 
     def action_repaint(self) -> None:
@@ -134,7 +139,7 @@ class AptuiApp(Shell):
         if self.jobs:
             self.jobs[-1].cancelled.set()
         elif self.session and self.current_mode == "start":
-            await self.switch_mode(_MODES[0])
+            await self.switch_mode(self._left_mode)
 
     def _opened(self, target: Path | DemoChoice, create: bool) -> tuple["Session", ExitStack]:
         """A session, and how to close it. If this fails, the present one is untouched."""
@@ -155,6 +160,7 @@ class AptuiApp(Shell):
     async def _show(self, session: "Session", exits: ExitStack) -> None:
         replacing = self.session is not None
         self.close_project()
+        self._refusal = ""
         self.session, self._project_exits = session, exits
         session.listeners.append(self._hear)
         if replacing:
@@ -170,7 +176,8 @@ class AptuiApp(Shell):
     async def _run_on(self, mode: str, binding: Binding) -> None:
         if mode:
             await self.switch_mode(mode)
-        await self.run_action(binding.action, self.screen if mode else self)
+        if not await self.run_action(binding.action, self.screen if mode else self):
+            self.say("That cannot be done now. ? lists what can.", "warning")
 
     def _hear(self, event: "Event") -> None:
         """Called on the pipeline's thread. The bell tells someone at the table that a take has started or stopped."""

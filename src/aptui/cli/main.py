@@ -1,5 +1,6 @@
 """The `aptui` command: finds the subcommand's module, and turns errors into one message."""
 
+import gc
 import logging
 import os
 import sys
@@ -62,6 +63,7 @@ def root(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with its status."""
+    gc.set_threshold(50_000)  # at the usual 700, collecting slows the start and stops every camera thread for frames
     log, notices = logging.getLogger("aptui"), NoticeHandler()
     log.setLevel(logging.INFO)
     log.addHandler(notices)

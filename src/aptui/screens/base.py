@@ -1,21 +1,24 @@
 """The frame of each of the five screens: tabs, body, status line and keys."""
 
 from collections.abc import Callable, Sequence
+from time import monotonic
 from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from aptui.screens.dialogs import Ask, Choose
 from aptui.screens.shell import Shell
-from aptui.screens.status import StatusLine, Tabs
+from aptui.screens.status import Keys, StatusLine, Tabs
 
 if TYPE_CHECKING:
     from aptui.core.session import Session
 
 Value = TypeVar("Value")
+_RESTING_INTERVAL = 0.5  # seconds between polls while no frames come and no work runs
+_SETTLING = 2.0  # seconds after a key, in which its effects may still arrive
 
 
 class AppScreen(Screen[None]):
@@ -33,7 +36,6 @@ class AppScreen(Screen[None]):
     AppScreen .panel:focus-within, AppScreen .panel:focus {
         border: round $primary; border-title-color: $foreground; border-title-style: bold;
     }
-    AppScreen Footer { dock: none; }
     """
 
     @property
@@ -47,14 +49,14 @@ class AppScreen(Screen[None]):
     def __init__(self, session: "Session") -> None:
         super().__init__()
         self._session = session
-        self._poll_failed = False
+        self._poll_failed, self._woken_at = False, 0.0
 
     def compose(self) -> ComposeResult:
         yield Tabs(self.session)
         with Vertical(id="body"):
             yield from self.compose_body()
         yield StatusLine(self.session)
-        yield Footer(compact=True, show_command_palette=False)
+        yield Keys()
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
@@ -65,10 +67,12 @@ class AppScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self._timer = self.set_interval(1 / self.POLLS_A_SECOND, self._poll)
+        self.set_interval(_RESTING_INTERVAL, self._check_rest)
+        self.shell.acted.subscribe(self, lambda _: self._wake())
 
-    def on_screen_resume(self) -> None:
-        self._timer.resume()
-        self.call_later(self._poll)
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # it is slow, and a change of theme restyles the screen anyway
+        self._wake()
 
     def on_screen_suspend(self) -> None:
         self._timer.pause()
@@ -80,6 +84,21 @@ class AppScreen(Screen[None]):
     def choose(self, title: str, options: Sequence[tuple[str, Value]], then: Callable[[Value], object]) -> None:
         """Offer a list of texts, each with the value that `then` gets."""
         self.app.push_screen(Choose(title, options, then))
+
+    def _wake(self) -> None:
+        if self.is_active:
+            self._woken_at = monotonic()
+            self._timer.resume()
+            self.call_later(self._poll)
+
+    def _check_rest(self) -> None:
+        replay = self.session.replay
+        frames_come = self.session.pipeline and not (replay and (replay.paused or replay.ended))
+        if self.is_active and (frames_come or self.shell.jobs or monotonic() - self._woken_at < _SETTLING):
+            self._timer.resume()
+        elif self.is_active:
+            self._timer.pause()
+            self._poll()
 
     def _poll(self) -> None:
         if not self.is_attached or self.shell.session is not self.session:

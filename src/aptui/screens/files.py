@@ -7,6 +7,7 @@ from pathlib import Path
 from textual.suggester import Suggester
 
 from aptui.core.errors import AptuiError
+from aptui.core.project import SETTINGS_FILE, is_project
 from aptui.screens.dialogs import Ask, Choose
 from aptui.screens.shell import Shell
 
@@ -44,6 +45,8 @@ def ask_output(shell: Shell, question: str, default: str, then: Callable[[Path],
         path = Path(text).expanduser()
         if path.is_dir() or not path.absolute().parent.is_dir():
             raise AptuiError("Give a file's name, in a folder that exists.")
+        if path.resolve().name in (SETTINGS_FILE, "takes.sqlite") and is_project(path.resolve().parent):
+            raise AptuiError("That file belongs to a project, which would be lost. Choose another name.")
         if not path.exists():
             then(path)
             return

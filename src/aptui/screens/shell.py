@@ -12,6 +12,7 @@ from textual.app import App
 from textual.dom import DOMNode
 from textual.message import Message
 from textual.notifications import SeverityLevel
+from textual.signal import Signal
 
 from aptui.core.errors import AptuiError, Cancelled
 from aptui.core.progress import Progress
@@ -65,6 +66,8 @@ class Shell(App[None]):
         self.session: Session | None = None
         self.jobs: list[Job] = []
         super().__init__()
+        self.acted = Signal[None](self, "acted")
+        """Published after each key action and each result of work, so that screens show its effect at once."""
 
     def open(self, target: Path | DemoChoice, create: bool = False) -> None:
         """Leave the present project for another, or for the demo."""
@@ -82,6 +85,7 @@ class Shell(App[None]):
     def on_shell_call(self, call: Call) -> None:
         with self.explaining():
             call.action()
+        self.acted.publish(None)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -101,9 +105,14 @@ class Shell(App[None]):
     async def run_action(
         self, action: Any, default_namespace: DOMNode | None = None, namespaces: Mapping[str, DOMNode] | None = None
     ) -> bool:
+        handled = True
         with self.explaining():
-            return await super().run_action(action, default_namespace, namespaces)
-        return True
+            handled = await super().run_action(action, default_namespace, namespaces)
+        self.acted.publish(None)
+        return handled
+
+    def delay_update(self, delay: float = 0) -> None:
+        """Textual holds back each change of screen to hide flicker, which spends half of a key's time."""
 
     def start_job(
         self, title: str, work: Callable[[Progress], Result], then: Callable[[Result], object] | None = None

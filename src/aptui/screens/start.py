@@ -8,13 +8,14 @@ from typing import cast
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.screen import Screen
-from textual.widgets import Footer, OptionList, Static
+from textual.widgets import OptionList, Static
 
 from aptui.core.errors import AptuiError
-from aptui.core.project import is_project
 from aptui.screens.dialogs import Ask, Choose, Menu
+from aptui.screens.files import PathSuggester
 from aptui.screens.preferences import recent_projects
 from aptui.screens.shell import DemoChoice, Shell
+from aptui.screens.status import Keys
 from aptui.widgets.look import plain
 
 _WELCOME = (
@@ -28,13 +29,16 @@ class StartScreen(Screen[None]):
     DEFAULT_CSS = """
     StartScreen { align: center middle; }
     StartScreen Vertical { width: 72; max-width: 100%; height: auto; border: round $primary; padding: 1 2; }
+    StartScreen .refusal { color: $text-error; margin-top: 1; }
+    StartScreen Keys { dock: bottom; }
     StartScreen Menu { height: auto; margin-top: 1; text-wrap: nowrap; text-overflow: ellipsis; }
     """
 
-    def __init__(self, folder: Path) -> None:
-        """`folder` is where the user asked for a project."""
+    def __init__(self, folder: Path, refusal: str) -> None:
+        """`folder` is where the user asked for a project, and `refusal` why the one there could not be opened."""
         super().__init__()
-        self._folder = folder
+        self._folder, self._refusal = folder, Static(plain(refusal), classes="refusal")
+        self._refusal.display = bool(refusal)
         self._actions: list[Callable[[], object]] = []
 
     @property
@@ -43,14 +47,16 @@ class StartScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         with Vertical() as box:
-            box.border_title = "aptui"
+            box.border_title, box.border_subtitle = "aptui", "Arrows move, Enter chooses"
             yield Static(_WELCOME)
+            yield self._refusal
             yield Menu()
-        yield Footer(compact=True, show_command_palette=False)
+        yield Keys()
 
     def on_screen_resume(self) -> None:
-        free = not is_project(self._folder) and not (self._folder.is_dir() and any(self._folder.iterdir()))
-        suggested = str(self._folder) if free else "my-project"
+        if self.shell.session:
+            self._refusal.display = False
+        suggested = "my-project" if next(self._folder.glob("*"), None) else str(self._folder)
         entries: list[tuple[str, Callable[[], object]]] = [
             ("Create a new project", lambda: self._ask_folder("Folder for the new project", suggested, create=True)),
             ("Play the demo, which needs no cameras", partial(choose_demo, self.shell)),
@@ -74,7 +80,8 @@ class StartScreen(Screen[None]):
                 raise AptuiError("Type a folder's name or path.")
             self.shell.open(Path(text).expanduser(), create)
 
-        self.app.push_screen(Ask(question, then, default, f"A name is taken to be inside {Path.cwd()}."))
+        hint = f"A name is taken to be inside {Path.cwd()}."
+        self.app.push_screen(Ask(question, then, default, hint, suggester=PathSuggester()))
 
 
 def choose_demo(shell: Shell) -> None:

@@ -46,6 +46,32 @@ class Tabs(Static):
         return line + name
 
 
+class Keys(Static):
+    """The keys that matter now. Textual's footer has a widget for each, which made every change of screen slow."""
+
+    DEFAULT_CSS = "Keys { height: 1; padding: 0 1; background: $panel; text-wrap: nowrap; text-overflow: clip; }"
+    _keys: dict[str, str] | None = None
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self._show())
+        self._show()
+
+    def render(self) -> Text:
+        bold = f"bold {colour(self, 'notice')}"
+        keys = [Text.assemble((key, bold), f" {words}") for words, key in (self._keys or {}).items()]
+        roomy = Text("  ").join(keys)
+        return roomy if roomy.cell_len <= self.size.width else Text(" ").join(keys)
+
+    def _show(self) -> None:
+        keys: dict[str, str] = {}
+        for _, binding, enabled, _ in self.screen.active_bindings.values():
+            if binding.show and enabled:
+                keys.setdefault(binding.description, self.app.get_key_display(binding))
+        if keys != self._keys:
+            self._keys = keys
+            self.refresh()
+
+
 class StatusLine(Static):
     """The frame rate, each object, the recorder, and then running work or the next step."""
 

@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Literal
 
 from aptui.core.capture.frame import Frame, Size
+from aptui.core.capture.live import CATCH_UP
 from aptui.core.files import AnyPath
 from aptui.sim.board import HeldBoard
 from aptui.sim.faults import Faults, compose
@@ -162,7 +163,7 @@ class LiveSource:
                 yield frame
         due = self._newest() + 1
         while not self._closed.wait(simulation.tick_time(due) - monotonic()):
-            newest = max(due, self._newest())
+            newest = self._newest() if self._newest() - due > CATCH_UP else due
             self.dropped += newest - due
             yield simulation.tick(self._camera, newest)
             due = newest + 1

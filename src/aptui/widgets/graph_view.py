@@ -189,7 +189,7 @@ class GraphView(ScrollView, can_focus=True):
         return Offset(spare.width // 2, spare.height // 2)
 
     def render_line(self, y: int) -> Strip:
-        width, base = self.size.width, self.rich_style
+        width, base = self.size.width, self.visual_style.rich_style
         left, top = self.scroll_offset - self._margin()
         if not self.drawing.lines:
             text = self._empty.center(width) if y == self.size.height // 2 else ""

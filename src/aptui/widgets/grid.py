@@ -120,4 +120,4 @@ class Picture(Widget):
         return self._grid
 
     def render_line(self, y: int) -> Strip:
-        return self._drawn().strip(y, self.rich_style)
+        return self._drawn().strip(y, self.visual_style.rich_style)

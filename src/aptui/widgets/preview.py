@@ -168,7 +168,7 @@ class Preview(Widget):
             self._changed()
 
     def render_line(self, y: int) -> Strip:
-        return Strip.blank(self.size.width, self.rich_style)
+        return Strip.blank(self.size.width, self.visual_style.rich_style)
 
     def _changed(self) -> None:
         self._behind = True

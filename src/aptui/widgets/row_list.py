@@ -186,7 +186,9 @@ class RowList(ScrollView, can_focus=True):
         return "  ".join([*fitted, printable(cells[-1])])
 
     def _line(self, text: str, style: Style) -> Strip:
-        return Strip([Segment(set_cell_size(text, self.scrollable_content_region.width), self.rich_style + style)])
+        return Strip(
+            [Segment(set_cell_size(text, self.scrollable_content_region.width), self.visual_style.rich_style + style)]
+        )
 
     def _match(self, to_end: bool = False) -> None:
         key, words = self.current, self._filter.casefold().split()

@@ -33,7 +33,7 @@ class Tile(Widget):
         self.lines: list[Strip] = []
 
     def render_line(self, y: int) -> Strip:
-        return self.lines[y] if y < len(self.lines) else Strip.blank(self.size.width, self.rich_style)
+        return self.lines[y] if y < len(self.lines) else Strip.blank(self.size.width, self.visual_style.rich_style)
 
 
 def _distance(one: Grid, other: Grid) -> Floats:
@@ -90,7 +90,7 @@ class Tiles:
         return True
 
     def _strip(self, grid: Grid, y: int, left: int) -> Strip:
-        return grid.strip(y, self._parent.rich_style, left, left + TILE_WIDTH)
+        return grid.strip(y, self._parent.visual_style.rich_style, left, left + TILE_WIDTH)
 
     def _send(self, grid: Grid, y: int, index: int, length: int) -> None:
         """Repaint the first `length` cells of one line of a tile."""

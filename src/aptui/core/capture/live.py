@@ -20,6 +20,9 @@ Connect = Callable[[], Generator[Frame, None, None]]
 PATIENCE = 10.0
 """Seconds to wait for a first frame. A network camera may send a key frame only every few seconds."""
 
+CATCH_UP = 4
+"""Frames by which a reader may fall behind and lose none, as when a library is loaded. Any more, and it skips them."""
+
 _RETRY = 0.5
 _INTERVALS_KEPT = 31
 
@@ -41,6 +44,7 @@ class LiveSource:
         self._intervals: deque[float] = deque(maxlen=_INTERVALS_KEPT)
         self._changed = threading.Condition()
         self._newest: Frame | None = None
+        self._recent: deque[Frame] = deque(maxlen=CATCH_UP + 1)
         self._received = self._handed_out = 0
         self._closed = threading.Event()
         self._bug: Exception | None = None
@@ -61,7 +65,7 @@ class LiveSource:
             return 1 / statistics.median(self._intervals) if len(self._intervals) > 4 else self._nominal_rate
 
     def frames(self, start: int = 0) -> Generator[Frame, None, None]:
-        """The newest frame at each request, until the source is closed. `start` has no meaning here."""
+        """The next frame, or the newest if that is stale, until the source is closed. `start` has no meaning here."""
         with self._changed:
             seen = self._received - self.connected
         while True:
@@ -72,8 +76,10 @@ class LiveSource:
                     raise self._bug
                 if self._closed.is_set() or self._newest is None:
                     return
-                self.dropped += self._received - seen - 1
-                frame, seen = replace(self._newest, index=self._handed_out), self._received
+                behind = self._received - seen - 1
+                skipped = behind if behind > CATCH_UP else 0
+                self.dropped += skipped
+                frame, seen = replace(self._recent[skipped - behind - 1], index=self._handed_out), seen + skipped + 1
                 self._handed_out += 1
             yield frame
 
@@ -124,6 +130,7 @@ class LiveSource:
                 frame = replace(frame, time=max(frame.time, last.time + 1e-4))
                 self._intervals.append(frame.time - last.time)
             self._newest, self.connected, self.problem = frame, not self._closed.is_set(), ""
+            self._recent.append(frame)
             self._received += 1
             self._changed.notify_all()
 

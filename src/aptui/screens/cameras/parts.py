@@ -67,15 +67,15 @@ class Offstage(Generic[Result]):
 class LiveSettings(SettingsDialog):
     """Settings beside live pictures, which `follow` keeps up to date, so that the effect of a change can be seen.
 
-    The pictures are the dialog's own, since whatever moves behind a dialog is sent to the terminal many times over.
+    The pictures are the dialog's own, and it hides the screen, since drawing what lies behind a dialog is slow.
     """
 
     DEFAULT_CSS = """
-    LiveSettings { layout: horizontal; align: left top; }
-    LiveSettings #box { width: 44; height: 1fr; max-height: 100%; margin: 1 0 2 0; }
+    LiveSettings { layout: horizontal; align: left top; background: $background; }
+    LiveSettings #box { width: 44; height: 1fr; max-height: 100%; margin: 0; }
     LiveSettings #box Menu { height: auto; max-height: 70%; }
     LiveSettings #box .hint { height: auto; }
-    LiveSettings #pictures { width: 1fr; margin: 1 0 2 0; background: $background; }
+    LiveSettings #pictures { width: 1fr; }
     LiveSettings #pictures > * { height: 1fr; }
     """
 

@@ -41,7 +41,9 @@ class RecorderSign(Sign):
             kept = f"set aside: {last.aside}" if last.aside else "saved"
             self.show("READY", "notice" if last.aside else "good", caption=f"take {last.take.id} {kept}")
         else:
-            self.show("READY", "good", caption=f"{label}   move the object")
+            self.show(
+                "READY", "good", caption=f"{label}   {'from the recording' if session.replay else 'move the object'}"
+            )
 
 
 class SpeedChart(StripChart):
@@ -84,7 +86,7 @@ class TrailPlots(Vertical):
         # Takes of another shape than the live object, or than the selection, cannot share a plot with it.
         dimensions = chosen[0].dimensions if chosen else len(live) if live is not None else 0
         drawn = session.project.takes.version, session.project.settings.recorder.zones, dimensions, session.pipeline
-        if drawn != self._drawn and dimensions:
+        if drawn != self._drawn and (dimensions or not session.pipeline):
             self._drawn, self._lit = drawn, None
             self._draw_background(session, state, dimensions)
         lit = [*chosen], state.recent.times[-1:].tolist() if state else None, live is None
@@ -103,15 +105,15 @@ class TrailPlots(Vertical):
 
     def _draw_background(self, session: "Session", state: "ObjectState | None", dimensions: int) -> None:
         takes = [take for take in session.project.takes.takes() if take.dimensions == dimensions][-_MOST_DRAWN:]
-        shapes: list[Shape] = [Trails([take.positions for take in takes])]
+        shapes: list[Shape] = [Trails([take.positions for take in takes])] if takes else []
         if not takes and state and state.position is not None:
             # With nothing else to fit, the plot would blow a resting object's jitter up to its full size.
             room = 10 * state.levels.smallest * np.array([[-1.0], [np.nan], [1.0]])
             shapes.append(Trails([state.position + room]))
-        for zone in session.project.settings.recorder.zones:
+        for zone in session.project.settings.recorder.zones if dimensions else ():
             centre = np.array([*zone.centre, 0.0][:dimensions])
             shapes.append(Gaussians(centre[None], np.eye(dimensions)[None] * (zone.radius / 2) ** 2, "notice"))
         unit = takes[-1].unit if takes else session.pipeline.unit if session.pipeline else ""
         for plot in (self._above, self._side):
             plot.show(*shapes, unit=unit, up=session.up)
-        self._side.display = dimensions == 3
+        self._side.display = dimensions != 2

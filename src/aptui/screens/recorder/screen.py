@@ -10,7 +10,7 @@ from aptui.core.errors import AptuiError
 from aptui.core.recording.editing import join, split, trim
 from aptui.core.take_store import Entry, Use
 from aptui.core.text import counted
-from aptui.screens.base import AppScreen
+from aptui.screens.cameras.replay import REPLAY_BINDINGS, ReplayBar, ReplayScreen
 from aptui.screens.recorder.cutting import CutDialog
 from aptui.screens.recorder.monitor import RecorderSign, SpeedChart, TrailPlots
 from aptui.screens.recorder.settings import recorder_settings
@@ -33,16 +33,17 @@ _COLOURS = {"train": "", "test": "accent", "aside": "faint"}
 _EDITS = ("label", "mark", "delete", "trim", "split", "join", "export")
 
 
-class RecorderScreen(AppScreen):
+class RecorderScreen(ReplayScreen):
     """Arm the recorder and move the object. A take starts when it moves and ends when it rests or leaves the view;
     a bell and the sign say so. Every take is saved at once, and u undoes any edit."""
 
     POLLS_A_SECOND = 8
     AUTO_FOCUS = "RowList"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "arm", "Arm", tooltip="Arm or disarm the recorder"),
+        Binding("space", "arm", "Arm", tooltip="Arm the recorder; a recording then plays"),
+        Binding("space", "disarm", "Disarm", tooltip="Disarm the recorder; a recording then pauses"),
         Binding("f", "force", "Force", tooltip="Force a take to start, or to end"),
-        Binding("X", "discard", "Discard", tooltip="Discard the take in progress"),
+        Binding("X", "discard", "Discard the take in progress", show=False),
         Binding("n", "name_next", "Next label", tooltip="Set the label of the next takes"),
         Binding("e", "label", "Label", tooltip="Label the selected takes"),
         Binding("m", "mark", "Mark", tooltip="Mark takes for training or testing, set them aside or bring them back"),
@@ -54,6 +55,7 @@ class RecorderScreen(AppScreen):
         Binding("o", "export", "Export takes as CSV", show=False),
         Binding("w", "next_object", "Watch the next object", show=False),
         Binding("s", "settings", "Settings", tooltip="Triggers, zones and limits"),
+        *(binding for binding in Binding.make_bindings(REPLAY_BINDINGS) if binding.key != "space"),
     ]
     DEFAULT_CSS = """
     RecorderScreen #left { width: 1fr; }
@@ -68,6 +70,7 @@ class RecorderScreen(AppScreen):
     def __init__(self, session: "Session") -> None:
         super().__init__(session)
         self._entries: dict[int, Entry] = {}
+        self._replay_bar = ReplayBar()
         self._version, self._object = -1, 0
         self._list = RowList(("id", "label", "s", "use", ""), _NO_TAKES, several=True, follow=True, classes="panel")
 
@@ -79,6 +82,7 @@ class RecorderScreen(AppScreen):
             with Vertical(id="right"):
                 yield SpeedChart(classes="panel")
                 yield TrailPlots()
+        yield self._replay_bar
 
     def poll(self) -> None:
         store = self.session.project.takes
@@ -86,22 +90,36 @@ class RecorderScreen(AppScreen):
             self._version = store.version
             self._show_entries(store.entries())
         name, state = self._watched()
+        self._replay_bar.follow(self.session)
         self.query_one(RecorderSign).follow(self.session)
         self.query_one(SpeedChart).follow(name, state, self.session.pipeline.unit if self.session.pipeline else "")
         self.query_one(TrailPlots).follow(self.session, state, [entry.take for entry in self._chosen()])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self._entries) or action not in _EDITS
+        if action in ("arm", "disarm"):
+            return (action != "arm") == self.session.filing.armed
+        return bool(self._entries) if action in _EDITS else super().check_action(action, parameters)
 
     def action_arm(self) -> None:
-        if not self.session.filing.armed:
-            self._pipeline()
-        self.session.file(armed=not self.session.filing.armed)
+        self._pipeline()
+        self.session.file(armed=True)
+        if replay := self.session.replay:
+            if replay.ended:
+                replay.seek(0)
+            replay.paused = False
+        self.refresh_bindings()
+
+    def action_disarm(self) -> None:
+        self.session.file(armed=False)
+        if replay := self.session.replay:
+            replay.paused = True
+        self.refresh_bindings()
 
     def action_force(self) -> None:
         pipeline = self._pipeline()
         self.session.file(armed=True)
         pipeline.force(self._watched()[0])
+        self.refresh_bindings()
 
     def action_discard(self) -> None:
         self._pipeline().discard()
@@ -174,7 +192,7 @@ class RecorderScreen(AppScreen):
         self._list.show([_row(entry, several) for entry in entries])
         counts = [(sum(entry.use == use for entry in entries), use) for _, use in _USES]
         self._list.border_title = "Takes" + "".join(f"  {count:,} {use}" for count, use in counts if count)
-        self._list.border_subtitle = "x selects  / filters" if entries else ""
+        self._list.border_subtitle = "x selects  / filters  ? more" if entries else ""
         self.refresh_bindings()
 
     def _chosen(self) -> list[Entry]:
