@@ -16,9 +16,9 @@ import numpy as np
 
 from aptui.core.capture.recording import VideoRecorder
 from aptui.core.capture.sources import frame_at, open_source
-from aptui.core.geometry.board import Board
-from aptui.core.geometry.board_poses import rigid_fit
-from aptui.core.geometry.calibration import calibrate
+from aptui.core.geometry.boards.board import Board
+from aptui.core.geometry.boards.poses import rigid_fit
+from aptui.core.geometry.calibration.solving import calibrate
 from aptui.core.geometry.rig import Camera, Rig
 from aptui.sim.board import BOARD, BoardSimulation
 from benchmarks.timing import cpu_seconds

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from aptui.core.capture.frame import Frame
-from aptui.core.tracking.tracker import CameraTracker
+from aptui.core.tracking.causal.tracker import CameraTracker
 from aptui.core.vision.classifiers import Classifier
 from aptui.core.vision.objects import ColouredObject, learn_object
 from aptui.core.vision.spaces import ColourSpace

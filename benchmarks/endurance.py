@@ -12,7 +12,7 @@ from aptui.core.learning.learner import learn
 from aptui.core.live.events import Event, Sampled, TakeFinished, Trouble
 from aptui.core.live.keeper import Filing
 from aptui.core.pipeline import Pipeline
-from aptui.core.take_store import TakeStore
+from aptui.core.project.take_store import TakeStore
 from aptui.sim.live import LiveSimulation
 from aptui.sim.simulation import Simulation
 from aptui.sim.takes import simulate_takes

@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from aptui.core.tracking.filters import start_filter
+from aptui.core.tracking.causal.filters import start_filter
 from aptui.core.vision.objects import MotionFilter
 
 WIDTH, RATE, RUNS = 640, 30, 40

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
 
-from aptui.core.learning.hmm import HMM
+from aptui.core.learning.hmm.algorithms import HMM
 from benchmarks.timing import cpu_seconds
 
 FEATURES = 4

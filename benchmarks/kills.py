@@ -22,7 +22,7 @@ import numpy as np
 
 from aptui.cli.main import main as aptui
 from aptui.core.arrays import Floats
-from aptui.core.project import Project, is_project
+from aptui.core.project.folder import Project, is_project
 from aptui.sim.export import write_project
 from tests.core.live.scenes import live_project, small_simulation, streamed
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aptui.core.learning.learner import learn
-from aptui.core.learning.recognition import Recogniser
+from aptui.core.learning.recognition.recogniser import Recogniser
 from aptui.sim.scenarios import load_scenario
 from aptui.sim.takes import TrueTake, simulate_takes
 

@@ -13,8 +13,8 @@ from aptui.core.live.feed import Feed
 from aptui.core.live.keeper import Filing
 from aptui.core.motion import Track
 from aptui.core.pipeline import Pipeline
+from aptui.core.project.take_store import TakeStore
 from aptui.core.recording.recorder import record
-from aptui.core.take_store import TakeStore
 from aptui.sim.simulation import Simulation
 from aptui.sim.takes import simulate_takes
 from benchmarks.timing import cpu_seconds

@@ -15,7 +15,7 @@ import av
 
 from aptui.core.capture.recording import VideoRecorder
 from aptui.core.capture.sources import SourceSettings
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.core.tracking.offline import track
 from aptui.sim.simulation import Simulation
 from benchmarks.timing import cpu_seconds

@@ -16,7 +16,7 @@ from movement_primitives.promp import ProMP
 
 from aptui.core.arrays import Floats
 from aptui.core.formats.takes import read_takes
-from aptui.core.learning.generation import generate
+from aptui.core.learning.generation.motions import generate
 from aptui.core.learning.learner import learn
 from aptui.core.motion import Take
 from aptui.sim.takes import simulate_takes

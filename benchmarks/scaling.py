@@ -13,10 +13,10 @@ import numpy as np
 
 from aptui.core.formats.takes import read_takes, write_takes
 from aptui.core.learning.learner import learn
+from aptui.core.project.take_store import TakeStore
 from aptui.core.recording.live import LiveRecorder
 from aptui.core.recording.recorder import record
 from aptui.core.recording.settings import RecorderSettings
-from aptui.core.take_store import TakeStore
 from aptui.sim.takes import simulate_takes
 from benchmarks.recorder import RATE, wandering
 

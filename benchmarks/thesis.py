@@ -4,9 +4,9 @@ import time
 from collections import Counter
 from statistics import median
 
-from aptui.cli.output import show_table
+from aptui.cli.shared.output import show_table
 from aptui.core.learning.learner import learn
-from aptui.core.learning.thesis import valid_as_published
+from aptui.core.learning.thesis.learner import valid_as_published
 from aptui.sim.scenarios import load_scenario
 from aptui.sim.takes import simulate_takes
 

@@ -18,7 +18,7 @@ from dtaidistance import dtw_ndim
 from aptui.core.arrays import Floats
 from aptui.core.formats.takes import read_takes
 from aptui.core.learning.learner import learn
-from aptui.core.learning.timeline import Episode, timeline
+from aptui.core.learning.timeline.episodes import Episode, timeline
 from aptui.core.motion import Take
 from aptui.sim.activity import simulate_activity
 from aptui.sim.scenarios import load_scenario

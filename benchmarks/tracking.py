@@ -5,7 +5,7 @@ import numpy as np
 
 from aptui.core.arrays import Image
 from aptui.core.capture.frame import Frame, Size
-from aptui.core.tracking.tracker import CameraTracker
+from aptui.core.tracking.causal.tracker import CameraTracker
 from aptui.core.vision.objects import Box
 from aptui.sim.simulation import Simulation
 from benchmarks.timing import cpu_seconds

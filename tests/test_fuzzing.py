@@ -14,16 +14,16 @@ import tomlkit
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from aptui.cli.track_objects import objects_from
+from aptui.cli.shared.track_objects import objects_from
 from aptui.core.errors import AptuiError
-from aptui.core.learning.generation import generate
+from aptui.core.learning.generation.motions import generate
 from aptui.core.learning.model import Model
-from aptui.core.project import Project
-from aptui.core.project_settings import changed
+from aptui.core.project.folder import Project
+from aptui.core.project.settings import changed
+from aptui.core.project.take_store import TakeStore
 from aptui.core.recording.recorder import record
 from aptui.core.recording.settings import RecorderSettings, Zone
-from aptui.core.take_store import TakeStore
-from aptui.core.tracking.tracker import CameraTracker
+from aptui.core.tracking.causal.tracker import CameraTracker
 from aptui.core.vision.object_files import read_object
 from aptui.sim.scenarios import scenario_names
 from aptui.sim.takes import simulate_takes

@@ -18,7 +18,7 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 
 from aptui.core.errors import AptuiError
-from aptui.core.project import Project, is_project
+from aptui.core.project.folder import Project, is_project
 from aptui.screens.base import AppScreen
 from aptui.screens.help import Help
 from aptui.screens.preferences import load_theme, remember_project, save_theme

@@ -10,16 +10,16 @@ import pytest
 
 from aptui.core.capture.recording import VideoRecorder
 from aptui.core.capture.sources import SourceSettings
-from aptui.core.formats.rigs import read_rig
-from aptui.core.geometry.calibration_views import Calibrator
+from aptui.core.formats.rigs.files import read_rig
+from aptui.core.geometry.calibration.views import Calibrator
 from aptui.core.learning.learner import learn
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.core.tracking.offline import track
 from aptui.sim.board import BOARD, BoardSimulation
 from aptui.sim.simulation import Simulation
 from aptui.sim.takes import simulate_takes
 from tests.core.capture.stream_server import network_camera
-from tests.core.geometry.boards import located
+from tests.core.geometry.boards.builders import located
 
 OPTIONS = ("--board", "9x6", "--square", "30mm")
 POSES, FRAMES_A_POSE = 10, 45

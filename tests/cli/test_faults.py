@@ -15,7 +15,7 @@ import pytest
 
 from aptui.core.formats.tracks import write_tracks
 from aptui.core.learning.learner import learn
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.sim.export import write_project
 from aptui.sim.takes import simulate_takes
 from benchmarks.kills import kill_often

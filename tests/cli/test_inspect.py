@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from aptui.core.capture.sources import SourceSettings
-from aptui.core.formats.rigs import write_rig
+from aptui.core.formats.rigs.files import write_rig
 from aptui.core.learning.learner import learn
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.sim.takes import simulate_takes
 from tests.core.capture.clips import write_clip
-from tests.core.geometry.boards import RIG
+from tests.core.geometry.boards.builders import RIG
 
 
 def test_a_video_with_a_gap_that_ends_early(tmp_path, run):

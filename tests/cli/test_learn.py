@@ -6,7 +6,7 @@ import pytest
 
 from aptui.core.formats.takes import write_takes
 from aptui.core.formats.tracks import write_tracks
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.sim.activity import simulate_activity
 from aptui.sim.takes import simulate_takes
 from tests.core.learning.drawn import BEND, backwards, draw, drawn

@@ -5,7 +5,7 @@ import pytest
 from aptui.core.errors import Cancelled
 from aptui.core.formats.takes import read_takes
 from aptui.core.formats.tracks import read_tracks
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.sim.export import write_project
 from aptui.sim.scoring import score_track
 from aptui.sim.simulation import Simulation

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from aptui.core.capture.sources import SourceSettings, open_source
-from aptui.core.formats.rigs import write_rig
+from aptui.core.formats.rigs.files import write_rig
 from aptui.core.formats.tracks import read_tracks
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.core.vision.object_files import read_object
 from aptui.core.vision.objects import ColouredObject
 from tests.core.tracking.synthetic import rms_mm, turned, wander

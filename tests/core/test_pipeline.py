@@ -10,10 +10,10 @@ from aptui.core.live.events import Sampled, TakeFinished, TakeStarted, Trouble
 from aptui.core.live.keeper import Filing
 from aptui.core.live.watching import watch
 from aptui.core.pipeline import Pipeline
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
+from aptui.core.project.take_store import INTERRUPTED, TakeStore
 from aptui.core.recording.recorder import record
 from aptui.core.session import Session
-from aptui.core.take_store import INTERRUPTED, TakeStore
 from aptui.core.tracking.offline import track
 from aptui.sim.faults import Faults
 from aptui.sim.takes import simulate_takes

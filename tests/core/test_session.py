@@ -1,5 +1,5 @@
 from aptui.core.learning.learner import learn
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.core.session import Session
 from aptui.sim.takes import simulate_takes
 

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from aptui.app import AptuiApp
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.screens.preferences import load_theme
 from tests.screens.cameras.rooms import pick, type_in
 from tests.screens.driving import messages, shown, until

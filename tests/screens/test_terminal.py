@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from tests.core.capture.stream_server import network_camera
 from tests.screens.cameras.rooms import RED, project_of, red_object, table
 from tests.screens.terminals import APTUI, PATIENCE, running

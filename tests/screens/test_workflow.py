@@ -4,7 +4,7 @@ import pytest
 from textual.events import Paste
 
 from aptui.app import AptuiApp
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.sim.board import BoardSimulation
 from aptui.sim.export import write_project
 from tests.core.live.scenes import small_simulation

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from aptui.cli.output import show
+from aptui.cli.shared.output import show
 
 BoardOption = Annotated[str, typer.Option(metavar="COLUMNSxROWS", help="The board's size in inner corners.")]
 SquareOption = Annotated[
@@ -32,8 +32,8 @@ def command(
     """
     from dataclasses import replace
 
-    from aptui.core.geometry.board import parse_board
-    from aptui.core.geometry.board_page import board_options, write_board
+    from aptui.core.geometry.boards.board import parse_board
+    from aptui.core.geometry.boards.page import board_options, write_board
 
     pattern = replace(parse_board(board, square), kind="charuco" if charuco else "chessboard")
     write_board(pattern, output, paper)

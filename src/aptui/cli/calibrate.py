@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aptui.cli.board import BoardOption, SquareOption
-from aptui.cli.output import JsonOption, progress_bars, show, show_json, show_table
-from aptui.cli.rig_job import RateOption, RigOutput, SizeOption, rig_job
+from aptui.cli.shared.output import JsonOption, progress_bars, show, show_json, show_table
+from aptui.cli.shared.rig_job import RateOption, RigOutput, SizeOption, rig_job
 from aptui.core.text import counted
 
 if TYPE_CHECKING:
-    from aptui.core.geometry.calibration import Calibration
+    from aptui.core.geometry.calibration.solving import Calibration
 
 
 def command(
@@ -35,8 +35,8 @@ def command(
     aptui calibrate 0 2 --board 9x6 --square 25mm -o rig.toml
     aptui calibrate left.mp4 right.mp4 --board 9x6 --square 0.025 -o rig.yml
     """
-    from aptui.core.geometry.board import parse_board
-    from aptui.core.geometry.calibration import calibrate
+    from aptui.core.geometry.boards.board import parse_board
+    from aptui.core.geometry.calibration.solving import calibrate
 
     pattern, job = parse_board(board, square), rig_job(sources, output, size=size, rate=rate)
     with job.opened() as opened, progress_bars() as progress:

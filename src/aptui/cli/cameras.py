@@ -1,6 +1,6 @@
 """`aptui cameras`."""
 
-from aptui.cli.output import JsonOption, say, show, show_json
+from aptui.cli.shared.output import JsonOption, say, show, show_json
 
 
 def command(as_json: JsonOption = False) -> None:

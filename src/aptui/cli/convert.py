@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aptui.cli.inputs import refuse_overwriting, takes_from
-from aptui.cli.output import JsonOption, progress_bars, show, show_json
-from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
+from aptui.cli.shared.inputs import refuse_overwriting, takes_from
+from aptui.cli.shared.output import JsonOption, progress_bars, show, show_json
+from aptui.cli.shared.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 from aptui.core.errors import AptuiError
 from aptui.core.text import counted
 
@@ -48,7 +48,7 @@ def command(
 
     from aptui.core.formats.takes import write_takes
     from aptui.core.formats.tracks import as_tracks, read_tracks, write_tracks
-    from aptui.core.project import is_project
+    from aptui.core.project.folder import is_project
 
     if output.suffix.lower() not in (".csv", ".trc", ".txt", ""):
         raise AptuiError(f"Cannot write {output}: only CSV and TRC are written. End its name with .csv or .trc.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aptui.cli.output import AsciiOption, JsonOption, progress_bars, show, show_json, show_table
+from aptui.cli.shared.output import AsciiOption, JsonOption, progress_bars, show, show_json, show_table
 from aptui.core.text import counted
 
 if TYPE_CHECKING:

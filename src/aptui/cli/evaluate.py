@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aptui.cli.inputs import model_from, model_path, refuse_overwriting, takes_from
-from aptui.cli.judging import ObjectOption, ToleranceOption, naming
-from aptui.cli.output import JsonOption, progress_bars, say, show, show_json, show_table
-from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
+from aptui.cli.shared.inputs import model_from, model_path, refuse_overwriting, takes_from
+from aptui.cli.shared.judging import ObjectOption, ToleranceOption, naming
+from aptui.cli.shared.output import JsonOption, progress_bars, say, show, show_json, show_table
+from aptui.cli.shared.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 from aptui.core.errors import AptuiError
 from aptui.core.text import counted
 
 if TYPE_CHECKING:
     from aptui.core.learning.evaluation import Confusion, Evaluation
-    from aptui.core.learning.timeline import Episode
+    from aptui.core.learning.timeline.episodes import Episode
 
 _HEADER = ("id", "verdict", "action", "score", "route", "reason")
 
@@ -53,7 +53,7 @@ def command(
       aptui evaluate model.json tracks.csv --continuous
     """
     from aptui.core.formats.results import write_segments, write_state_paths, write_verdicts
-    from aptui.core.learning.timeline import timeline
+    from aptui.core.learning.timeline.episodes import timeline
 
     _check_outputs([path for path in (output, segments, states) if path], [model_path(model_file), *(files or ())])
     model = model_from(model_file)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from aptui.cli.inputs import model_from, model_path, refuse_overwriting
-from aptui.cli.output import JsonOption, say, show_json, show_table
+from aptui.cli.shared.inputs import model_from, model_path, refuse_overwriting
+from aptui.cli.shared.output import JsonOption, say, show_json, show_table
 from aptui.core.errors import AptuiError
 
 if TYPE_CHECKING:
-    from aptui.core.learning.generation import Motion
+    from aptui.core.learning.generation.motions import Motion
     from aptui.core.motion import Take
 
 MOST_VARIATIONS = 10_000
@@ -54,9 +54,9 @@ def command(
     aptui generate model.json --from P1 --to 0.3,0.05,0 --by length --weight P7=inf
     """
     from aptui.core.formats.takes import write_takes
-    from aptui.core.learning.generation import generate
+    from aptui.core.learning.generation.motions import generate
+    from aptui.core.learning.generation.planning import plan
     from aptui.core.learning.grammar import route_text
-    from aptui.core.learning.planning import plan
     from aptui.core.text import counted
 
     refuse_overwriting(output, [model_path(model)])

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from aptui.cli.inputs import model_from, model_path, refuse_overwriting
-from aptui.cli.output import AsciiOption, say, show, show_table
+from aptui.cli.shared.inputs import model_from, model_path, refuse_overwriting
+from aptui.cli.shared.output import AsciiOption, say, show, show_table
 from aptui.core.errors import AptuiError
 
 if TYPE_CHECKING:

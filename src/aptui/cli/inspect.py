@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from aptui.cli.output import JsonOption, progress_bars, show, show_json, show_table
-from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
+from aptui.cli.shared.output import JsonOption, progress_bars, show, show_json, show_table
+from aptui.cli.shared.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 
 
 def command(
@@ -23,7 +23,7 @@ def command(
     aptui inspect left.mp4
     aptui inspect rig.toml --json
     """
-    from aptui.core.inspection import inspect
+    from aptui.core.inspection.contents import inspect
 
     log = logging.getLogger("aptui.core")
     log.propagate = False  # the readers' warnings are this command's result, and would be printed twice

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aptui.cli.inputs import model_path, refuse_overwriting, takes_from
-from aptui.cli.judging import ObjectOption, assignment, naming
-from aptui.cli.output import JsonOption, progress_bars, say, show, show_json, show_table
-from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
+from aptui.cli.shared.inputs import model_path, refuse_overwriting, takes_from
+from aptui.cli.shared.judging import ObjectOption, assignment, naming
+from aptui.cli.shared.output import JsonOption, progress_bars, say, show, show_json, show_table
+from aptui.cli.shared.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 from aptui.core.errors import AptuiError
 from aptui.core.text import counted
 
@@ -75,7 +75,7 @@ def command(
       aptui learn monday.csv tuesday.csv --space object -o model.json
     """
     from aptui.core.learning.learner import LearnerSettings, learn
-    from aptui.core.project import Project, is_project
+    from aptui.core.project.folder import Project, is_project
 
     project = next((Project.open(path) for path in files if is_project(path)), None)
     target = model_path(output) if output else project and project.model_path

@@ -10,7 +10,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from aptui.cli.output import NoticeHandler, say, show
+from aptui.cli.shared.output import NoticeHandler, say, show
 from aptui.core.errors import AptuiError
 
 COMMANDS = (

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from aptui.cli.output import AsciiOption
+from aptui.cli.shared.output import AsciiOption
 
 
 def command(

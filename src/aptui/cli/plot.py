@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aptui.cli.inputs import model_from, refuse_overwriting, takes_from
-from aptui.cli.judging import ObjectOption
-from aptui.cli.output import progress_bars, show
-from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
+from aptui.cli.shared.inputs import model_from, refuse_overwriting, takes_from
+from aptui.cli.shared.judging import ObjectOption
+from aptui.cli.shared.output import progress_bars, show
+from aptui.cli.shared.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 from aptui.core.errors import AptuiError
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ def _still(
     model_file: Path, over: str | None, calibration: Path | None, camera: int | None, frame: int
 ) -> "Still | None":
     """A frame of the video named, or else of the project's source if that is a recording."""
-    from aptui.core.project import Project, is_project
+    from aptui.core.project.folder import Project, is_project
 
     project = Project.open(model_file) if is_project(model_file) else None
     if project is None and over is None:
@@ -122,7 +122,7 @@ def _still(
 
     from aptui.core.capture.sources import open_source
     from aptui.core.formats.figures.still import still_of
-    from aptui.core.formats.rigs import read_rig
+    from aptui.core.formats.rigs.files import read_rig
 
     rig = read_rig(calibration) if calibration else project.rig if project else None
     if over is not None:

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from aptui.cli.inputs import refuse_overwriting
-from aptui.cli.output import JsonOption, progress_bars, say, show, show_json
-from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
+from aptui.cli.shared.inputs import refuse_overwriting
+from aptui.cli.shared.output import JsonOption, progress_bars, say, show, show_json
+from aptui.cli.shared.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 from aptui.core.errors import AptuiError
 from aptui.core.text import counted
 
 if TYPE_CHECKING:
     from aptui.core.motion import Track
-    from aptui.core.project import Project
+    from aptui.core.project.folder import Project
     from aptui.core.recording.recorder import Recording
     from aptui.core.recording.settings import RecorderSettings
 
@@ -37,7 +37,7 @@ PauseOption = Annotated[float | None, _seconds("A shorter rest does not end a ta
 
 def with_options(settings: "RecorderSettings", zones: list[str] | None, **given: object) -> "RecorderSettings":
     """The settings with those options that were given."""
-    from aptui.core.project_settings import changed
+    from aptui.core.project.settings import changed
     from aptui.core.recording.settings import Zone
 
     given["zones"] = [Zone.parse(text) for text in zones] if zones else None
@@ -76,7 +76,7 @@ def command(
       aptui record tracks.csv --zone 0.2,0,0.05 --label pour -o pours.csv
     """
     from aptui.core.formats.tracks import read_tracks
-    from aptui.core.project import Project, is_project
+    from aptui.core.project.folder import Project, is_project
     from aptui.core.recording.recorder import record
     from aptui.core.recording.settings import RecorderSettings
 
@@ -136,7 +136,7 @@ def _write(recording: "Recording", output: Path) -> tuple[Path, str]:
 
 
 def _store(recording: "Recording", folder: Path) -> tuple[Path, str]:
-    from aptui.core.project import Project
+    from aptui.core.project.folder import Project
 
     with Project.open(folder).writing() as project, project.takes.transaction():
         for take, aside in [*((take, "") for take in recording.takes), *recording.set_aside]:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aptui.cli.inputs import model_from, model_path, refuse_overwriting, takes_from
-from aptui.cli.judging import ObjectOption, ToleranceOption, assignment, naming
-from aptui.cli.output import JsonOption, progress_bars, say, show, show_json, show_table
-from aptui.cli.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
+from aptui.cli.shared.inputs import model_from, model_path, refuse_overwriting, takes_from
+from aptui.cli.shared.judging import ObjectOption, ToleranceOption, assignment, naming
+from aptui.cli.shared.output import JsonOption, progress_bars, say, show, show_json, show_table
+from aptui.cli.shared.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 from aptui.core.text import counted
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from aptui.cli.output import progress_bars, show
+from aptui.cli.shared.output import progress_bars, show
 from aptui.core.errors import AptuiError
 from aptui.core.text import counted
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from aptui.cli.output import JsonOption, say, show_json, show_table
+from aptui.cli.shared.output import JsonOption, say, show_json, show_table
 from aptui.core.errors import AptuiError
 
 _HEADER = ("id", "label", "object", "seconds", "use", "origin", "note")
@@ -28,7 +28,7 @@ def command(
       aptui takes pouring
       aptui takes pouring 4 7 --use train --label pour
     """
-    from aptui.core.project import Project
+    from aptui.core.project.folder import Project
 
     project = Project.open(folder)
     keys = {entry.take.id: entry.key for entry in project.takes.entries()}

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from aptui.cli import track_objects as options
-from aptui.cli.inputs import refuse_overwriting
-from aptui.cli.output import JsonOption, progress_bars, show, show_json, show_table
+from aptui.cli.shared import track_objects as options
+from aptui.cli.shared.inputs import refuse_overwriting
+from aptui.cli.shared.output import JsonOption, progress_bars, show, show_json, show_table
 from aptui.core.errors import AptuiError
 from aptui.core.text import counted
 
 if TYPE_CHECKING:
-    from aptui.core.project import Project
-    from aptui.core.tracking.refine import Refinement
+    from aptui.core.project.folder import Project
+    from aptui.core.tracking.refinement.refine import Refinement
 
 
 def command(
@@ -64,8 +64,8 @@ def command(
     """
     from aptui.core.capture.sources import opened_sources
     from aptui.core.formats.tracks import write_tracks
-    from aptui.core.project import Project, is_project
-    from aptui.core.tracking.discovery import discover_in_recordings
+    from aptui.core.project.folder import Project, is_project
+    from aptui.core.tracking.discovery.objects import discover_in_recordings
     from aptui.core.tracking.offline import rig_for, track
     from aptui.core.tracking.overlay import check_overlay_path, write_overlay
     from aptui.core.vision.objects import ViewSettings
@@ -109,7 +109,7 @@ def _files_of(project: "Project | None") -> list[Path]:
 
 
 def _report(result: "Refinement", output: Path, as_json: bool) -> None:
-    from aptui.core.tracking.quality import QUALITY_HEADER, quality_rows
+    from aptui.core.tracking.refinement.quality import QUALITY_HEADER, quality_rows
 
     unit = result.tracks[0].unit
     rows = {track.object: (len(track), int((~track.seen).sum())) for track in result.tracks}

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aptui.cli.inputs import model_from
-from aptui.cli.judging import ToleranceOption
-from aptui.cli.output import say, show_json
 from aptui.cli.record import CutAtOption, PauseOption, ZonesOption, with_options
-from aptui.cli.track_objects import Objects, objects_from
+from aptui.cli.shared.inputs import model_from
+from aptui.cli.shared.judging import ToleranceOption
+from aptui.cli.shared.output import say, show_json
+from aptui.cli.shared.track_objects import Objects, objects_from
 from aptui.core.errors import AptuiError
 from aptui.core.text import counted
 
 if TYPE_CHECKING:
-    from aptui.core.project import Project
+    from aptui.core.project.folder import Project
     from aptui.core.vision.objects import ColouredObject
 
 
@@ -62,7 +62,7 @@ def command(
       aptui watch --simulate intersection --model model.json --seconds 30
     """
     from aptui.core.live.watching import watch
-    from aptui.core.project import Project, is_project
+    from aptui.core.project.folder import Project, is_project
     from aptui.core.recording.settings import RecorderSettings
     from aptui.core.session import Session
 
@@ -108,9 +108,9 @@ def _new_project(
     folder: Path, inputs: list[str], calibration: Path | None, objects: "list[ColouredObject]"
 ) -> "Project":
     from aptui.core.capture.sources import SourceSettings, opened_sources
-    from aptui.core.formats.rigs import read_rig
+    from aptui.core.formats.rigs.files import read_rig
     from aptui.core.geometry.matching import match_rig
-    from aptui.core.project import Project
+    from aptui.core.project.folder import Project
 
     if len(inputs) > 1 and not calibration:
         raise AptuiError("Several sources need --calibration RIG. Make one with 'aptui calibrate'.")

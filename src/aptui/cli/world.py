@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from aptui.cli.board import BoardOption
-from aptui.cli.output import JsonOption, show, show_json, show_table
-from aptui.cli.rig_job import RateOption, RigJob, RigOutput, SizeOption, rig_job
+from aptui.cli.shared.output import JsonOption, show, show_json, show_table
+from aptui.cli.shared.rig_job import RateOption, RigJob, RigOutput, SizeOption, rig_job
 from aptui.core.errors import AptuiError
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def command(
     aptui world street.mp4 --ground 80,400=0,0 --ground 560,410=7,0 \\
         --ground 430,150=7,20 --ground 220,150=0,20 -o street.toml
     """
-    from aptui.core.formats.rigs import read_rig
+    from aptui.core.formats.rigs.files import read_rig
 
     if sum(map(bool, (square, held, points, ground))) != 1 or (at and not (held or points)):
         raise AptuiError("Choose one way to set the world frame: --square, --held, --point or --ground. See --help.")
@@ -77,7 +77,7 @@ def command(
 
 
 def _from_board(job: RigJob, rig: "Rig", board: str, square: str, frame: int) -> "Rig":
-    from aptui.core.geometry.board import parse_board
+    from aptui.core.geometry.boards.board import parse_board
     from aptui.core.geometry.world import world_from_sources
 
     if not job.sources:

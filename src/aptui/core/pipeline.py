@@ -23,12 +23,12 @@ from aptui.core.live.video import VideoSaver
 from aptui.core.live.watcher import Watcher
 from aptui.core.motion import Take
 from aptui.core.progress import Progress, silent
+from aptui.core.project.take_store import INTERRUPTED, TakeStore
 from aptui.core.recording.cuts import Cut
 from aptui.core.recording.live import LiveRecorder
 from aptui.core.recording.settings import RecorderSettings
-from aptui.core.take_store import INTERRUPTED, TakeStore
 from aptui.core.text import counted
-from aptui.core.tracking.quality import CameraQuality
+from aptui.core.tracking.refinement.quality import CameraQuality
 from aptui.core.vision.objects import ColouredObject, ViewSettings
 
 if TYPE_CHECKING:

@@ -29,7 +29,7 @@ def judge_takes(
     model: Model, takes: Sequence[Take], tolerance: float = 1.0, uncut: bool = False, progress: Progress = silent
 ) -> list[Judged]:
     """The verdicts of the takes of the model's object or, if they are `uncut`, of the episodes in each."""
-    from aptui.core.learning.timeline import timeline
+    from aptui.core.learning.timeline.episodes import timeline
 
     takes = model.select(takes)
     if not uncut:

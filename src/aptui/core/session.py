@@ -24,8 +24,8 @@ from aptui.core.live.events import Event, TakeFinished
 from aptui.core.live.keeper import Filing
 from aptui.core.pipeline import Pipeline
 from aptui.core.progress import Progress, silent
-from aptui.core.project import Project
-from aptui.core.project_settings import changed
+from aptui.core.project.folder import Project
+from aptui.core.project.settings import changed
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from textual.suggester import Suggester
 
 from aptui.core.errors import AptuiError
-from aptui.core.project import SETTINGS_FILE, is_project
+from aptui.core.project.folder import SETTINGS_FILE, is_project
 from aptui.screens.dialogs import Ask, Choose
 from aptui.screens.shell import Shell
 

@@ -7,7 +7,7 @@ from platformdirs import user_state_path
 
 from aptui.core.errors import AptuiError
 from aptui.core.files import read_text, write_text
-from aptui.core.project import is_project
+from aptui.core.project.folder import is_project
 
 _MOST_RECENT = 6
 

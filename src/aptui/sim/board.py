@@ -7,7 +7,7 @@ import numpy as np
 
 from aptui.core.arrays import Floats, Image
 from aptui.core.capture.frame import Size
-from aptui.core.geometry.board import Board
+from aptui.core.geometry.boards.board import Board
 from aptui.sim.faults import Faults
 from aptui.sim.movers import ease
 from aptui.sim.renderer import Scene

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from aptui.core.capture.frame import Source
 from aptui.core.files import AnyPath
 from aptui.core.live.events import Event, TakeFinished, TakeStarted
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.core.recording.moves import MARGIN
 from aptui.core.session import Session
 from aptui.sim.board import BOARD

@@ -34,7 +34,7 @@ def write_project(simulation: "Simulation", folder: AnyPath, progress: Progress 
     """
     from aptui.core.capture.sources import SourceSettings
     from aptui.core.learning.learner import LearnerSettings
-    from aptui.core.project import Project
+    from aptui.core.project.folder import Project
 
     scenario, truth = simulation.scenario, simulation.truth
     learner = LearnerSettings(

@@ -12,7 +12,7 @@ from aptui.core.arrays import Floats
 from aptui.core.learning.evaluation import Evaluation
 from aptui.core.learning.model import Model
 from aptui.core.learning.model_file import model_to_json
-from aptui.core.learning.recognition import Recogniser
+from aptui.core.learning.recognition.recogniser import Recogniser
 from aptui.core.motion import Take
 from aptui.sim.truth import RATE, TRACKING_NOISE
 from aptui.testing.scores import sample_primitives

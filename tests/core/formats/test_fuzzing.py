@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aptui.core.errors import AptuiError
-from aptui.core.formats import cells
+from aptui.core.formats.reading import cells
 from aptui.core.formats.takes import read_takes
 from aptui.core.formats.tracks import read_tracks
 from tests.core.formats.samples import EXPORTS, contents, saved

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aptui.core.errors import AptuiError
-from aptui.core.formats import cells, csv_writing, motions, table
+from aptui.core.formats import csv_writing
+from aptui.core.formats.reading import cells, motions, table
 from aptui.core.formats.takes import read_takes, write_takes
 from aptui.core.motion import Take
 from tests.core.formats.samples import contents, saved

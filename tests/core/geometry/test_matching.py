@@ -7,7 +7,7 @@ import pytest
 from aptui.core.errors import AptuiError
 from aptui.core.geometry.matching import match_rig
 from aptui.core.geometry.rig import Rig
-from tests.core.geometry.boards import RIG, camera_at
+from tests.core.geometry.boards.builders import RIG, camera_at
 
 POINTS = np.array([[0.1, 0.05, 0], [-0.2, 0.1, 0.1]])
 

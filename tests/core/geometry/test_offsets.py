@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from aptui.core.tracking.quality import quality_rows
-from aptui.core.tracking.refine import refine
+from aptui.core.tracking.refinement.quality import quality_rows
+from aptui.core.tracking.refinement.refine import refine
 from tests.core.tracking.synthetic import make_rig, rms_mm, shuttle, sight, sight_all, wander
 
 RIG = make_rig()

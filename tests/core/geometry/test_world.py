@@ -7,14 +7,14 @@ import pytest
 
 from aptui.core.capture.frame import Frame
 from aptui.core.errors import AptuiError
-from aptui.core.formats.rigs import read_rig, write_rig
+from aptui.core.formats.rigs.files import read_rig, write_rig
 from aptui.core.formats.tracks import write_tracks
-from aptui.core.geometry.board import Board
+from aptui.core.geometry.boards.board import Board
 from aptui.core.geometry.ground import ground_rig
 from aptui.core.geometry.rig import Rig
 from aptui.core.geometry.world import world_from_board, world_from_points
 from aptui.core.motion import Track
-from tests.core.geometry.boards import BOARD, RIG, camera_at, photograph, undistorted
+from tests.core.geometry.boards.builders import BOARD, RIG, camera_at, photograph, undistorted
 
 TRUE = undistorted(RIG)
 FIRST = TRUE.cameras[0]

@@ -3,7 +3,7 @@
 from contextlib import ExitStack, contextmanager
 
 from aptui.core.capture.sources import SourceSettings
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.sim.simulation import Simulation
 from tests.core.capture.stream_server import network_camera
 

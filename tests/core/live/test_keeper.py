@@ -4,8 +4,8 @@ import pytest
 from aptui.core.live.events import TakeFinished, Trouble
 from aptui.core.live.keeper import Filing, Keeper
 from aptui.core.motion import Take
+from aptui.core.project.take_store import TakeStore
 from aptui.core.recording.cuts import Cut
-from aptui.core.take_store import TakeStore
 from tests.disks import full_disk
 
 

@@ -8,7 +8,7 @@ from aptui.core.capture.frame import Frame
 from aptui.core.capture.recording import VideoRecorder
 from aptui.core.capture.sources import open_source
 from aptui.core.errors import AptuiError, Cancelled
-from aptui.core.geometry.calibration import calibrate
+from aptui.core.geometry.calibration.solving import calibrate
 from aptui.core.geometry.world import world_from_sources
 from aptui.core.tracking.offline import track
 from aptui.core.tracking.overlay import write_overlay

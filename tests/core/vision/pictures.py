@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from aptui.core.capture.frame import Frame
-from aptui.core.tracking.tracker import CameraTracker
+from aptui.core.tracking.causal.tracker import CameraTracker
 from aptui.core.vision.objects import Box, ViewSettings, learn_object
 
 RED, GREEN, BLUE, SKIN, WOOD = (40, 38, 205), (70, 170, 50), (200, 95, 30), (125, 150, 210), (120, 148, 170)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from aptui.core.capture.frame import Frame, YuvEncoding
-from aptui.core.tracking.tracker import CameraTracker
+from aptui.core.tracking.causal.tracker import CameraTracker
 from aptui.core.vision.classifiers import Classifier
 from aptui.core.vision.palette import Palette
 from aptui.core.vision.spaces import ColourSpace, chroma

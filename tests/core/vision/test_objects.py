@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from aptui.core.errors import AptuiError
-from aptui.core.tracking.tracker import CameraTracker
+from aptui.core.tracking.causal.tracker import CameraTracker
 from aptui.core.vision.object_files import read_object, write_object
 from aptui.core.vision.objects import Box, ColouredObject, Limit, add_sample, learn_object
 from aptui.core.vision.palette import Palette

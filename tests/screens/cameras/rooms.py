@@ -5,7 +5,7 @@ import numpy as np
 
 from aptui.core.capture.frame import Frame
 from aptui.core.capture.settings import SourceSettings
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.core.vision.objects import Box, learn_object
 from aptui.screens.dialogs import Menu
 from tests.screens.driving import until

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from aptui.app import AptuiApp
-from aptui.core.formats.rigs import read_rig, write_rig
+from aptui.core.formats.rigs.files import read_rig, write_rig
 from aptui.core.geometry.rig import Camera, Rig
 from aptui.core.geometry.triangulation import on_ground
 from aptui.sim.board import BoardSimulation

@@ -3,7 +3,7 @@ import numpy as np
 from aptui.app import AptuiApp
 from aptui.core.capture import devices
 from aptui.core.capture.streams import stream_frames
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from tests.core.capture.clips import number_of, write_clip
 from tests.core.capture.stream_server import network_camera
 from tests.screens.cameras.rooms import pick, pictures, project_of, type_in

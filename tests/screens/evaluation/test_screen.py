@@ -10,7 +10,7 @@ from aptui.core.capture.frame import Frame
 from aptui.core.capture.recording import VideoRecorder
 from aptui.core.capture.settings import SourceSettings
 from aptui.core.formats.tracks import write_tracks
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.sim.activity import simulate_activity
 from aptui.sim.demo_session import SimulatedSession
 from tests.screens.driving import answer, shown, until

@@ -6,7 +6,7 @@ from functools import cache
 
 from aptui.app import AptuiApp
 from aptui.core.learning.learner import learn
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.sim.takes import simulate_takes
 from tests.screens.driving import until
 

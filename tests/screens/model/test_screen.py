@@ -2,7 +2,7 @@ import pytest
 
 from aptui.core.formats.takes import read_takes
 from aptui.core.learning.model import Model
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.widgets.graph_view import GraphView
 from tests.screens.driving import answer, shown, until
 from tests.screens.model.projects import SIZES, learned, make_project, opened, pick

@@ -3,7 +3,7 @@ import pytest
 
 from aptui.app import AptuiApp
 from aptui.core.motion import Take
-from aptui.core.project import Project
+from aptui.core.project.folder import Project
 from aptui.core.vision.objects import Limit
 from tests.core.capture.stream_server import network_camera
 from tests.screens.cameras.rooms import GREEN, RED, pick, pictures, project_of, red_object, table, type_in, write_images

@@ -7,8 +7,8 @@ from pathlib import Path
 from aptui.core.cleaning import name_takes
 from aptui.core.files import AnyPath
 from aptui.core.formats.csv_writing import Column, motion_columns, write_blocks
-from aptui.core.formats.folders import read_path
-from aptui.core.formats.motions import Reading
+from aptui.core.formats.reading.folders import read_path
+from aptui.core.formats.reading.motions import Reading
 from aptui.core.motion import Take
 from aptui.core.progress import Progress, silent
 

@@ -10,8 +10,8 @@ from aptui.core.arrays import Floats
 from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath
 from aptui.core.formats.csv_writing import Column, motion_columns, write_blocks
-from aptui.core.formats.folders import read_path
-from aptui.core.formats.motions import FRAME, SEEN, Reading
+from aptui.core.formats.reading.folders import read_path
+from aptui.core.formats.reading.motions import FRAME, SEEN, Reading
 from aptui.core.formats.trc import write_trc
 from aptui.core.motion import Take, Track
 from aptui.core.progress import Progress, silent

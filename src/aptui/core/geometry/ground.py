@@ -11,7 +11,7 @@ import numpy as np
 from aptui.core.arrays import Floats
 from aptui.core.capture.frame import Source
 from aptui.core.errors import AptuiError
-from aptui.core.geometry.board_poses import usual_lens
+from aptui.core.geometry.boards.poses import usual_lens
 from aptui.core.geometry.matching import camera_for
 from aptui.core.geometry.rig import Camera, Rig
 

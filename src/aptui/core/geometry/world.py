@@ -14,10 +14,10 @@ from aptui.core.arrays import Floats
 from aptui.core.capture.frame import Frame, Source
 from aptui.core.capture.sources import frame_at
 from aptui.core.errors import AptuiError
-from aptui.core.geometry.board import METRES, Board
-from aptui.core.geometry.board_finder import BoardFinder
-from aptui.core.geometry.board_poses import Pose, board_pose, rigid_fit
-from aptui.core.geometry.calibration_links import misfits
+from aptui.core.geometry.boards.board import METRES, Board
+from aptui.core.geometry.boards.finder import BoardFinder
+from aptui.core.geometry.boards.poses import Pose, board_pose, rigid_fit
+from aptui.core.geometry.calibration.links import misfits
 from aptui.core.geometry.matching import camera_for, choose_cameras
 from aptui.core.geometry.rig import Camera, Rig
 from aptui.core.motion import Track

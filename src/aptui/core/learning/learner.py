@@ -12,17 +12,20 @@ from aptui.core.cleaning import name_takes, usable_takes
 from aptui.core.errors import AptuiError
 from aptui.core.learning.digest import digest
 from aptui.core.learning.encoding import Space
-from aptui.core.learning.generation_sketches import sketch_actions
+from aptui.core.learning.generation.sketches import sketch_actions
 from aptui.core.learning.identity import inherit_names
 from aptui.core.learning.model import Model
-from aptui.core.learning.naming import Namer
+from aptui.core.learning.naming.namer import Namer
 from aptui.core.learning.selection import relative_take, takes_of_object
 from aptui.core.motion import DERIVED_COLUMNS, Take
 from aptui.core.progress import Progress, silent
 
 log = logging.getLogger(__name__)
 
-METHODS = {"default": "aptui.core.learning.default:learn_default", "thesis": "aptui.core.learning.thesis:learn_thesis"}
+METHODS = {
+    "default": "aptui.core.learning.default.learner:learn_default",
+    "thesis": "aptui.core.learning.thesis.learner:learn_thesis",
+}
 """The learners that have a short name."""
 
 

@@ -13,11 +13,11 @@ from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath
 from aptui.core.learning.encoding import Encoding, Space, TakeTooLong
 from aptui.core.learning.evaluation import Evaluation, Outlier, RouteSummary
-from aptui.core.learning.generation_sketches import Sketch
+from aptui.core.learning.generation.sketches import Sketch
 from aptui.core.learning.grammar import Grammar, Route, route_text
-from aptui.core.learning.hmm import HMM
+from aptui.core.learning.hmm.algorithms import HMM
 from aptui.core.learning.judging import judge, unjudged
-from aptui.core.learning.naming import Namer
+from aptui.core.learning.naming.namer import Namer
 from aptui.core.learning.primitives import Membership
 from aptui.core.learning.selection import relative_take, takes_of_object
 from aptui.core.learning.states import StateGraph, StateProfile

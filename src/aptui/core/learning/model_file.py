@@ -13,10 +13,10 @@ from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath, read_text, write_text
 from aptui.core.learning.encoding import Encoding
 from aptui.core.learning.evaluation import Outlier, RouteSummary
-from aptui.core.learning.generation_sketches import Sketch
+from aptui.core.learning.generation.sketches import Sketch
 from aptui.core.learning.grammar import Grammar, Primitive
 from aptui.core.learning.model import Model
-from aptui.core.learning.naming import Namer
+from aptui.core.learning.naming.namer import Namer
 from aptui.core.learning.states import StateGraph, StateProfile
 from aptui.core.motion import Take
 

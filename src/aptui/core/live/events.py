@@ -10,8 +10,8 @@ from aptui.core.motion import Take
 from aptui.core.recording.moves import Levels
 
 if TYPE_CHECKING:
-    from aptui.core.learning.recognition import Belief
-    from aptui.core.learning.timeline import Episode
+    from aptui.core.learning.recognition.recogniser import Belief
+    from aptui.core.learning.timeline.episodes import Episode
 
 
 @dataclass(frozen=True)

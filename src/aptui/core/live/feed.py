@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from aptui.core.arrays import Image
 from aptui.core.capture.frame import Frame, Source
-from aptui.core.geometry.consistency_view import ViewWatch
+from aptui.core.geometry.consistency.view import ViewWatch
 from aptui.core.geometry.rig import Camera
+from aptui.core.tracking.causal.tracker import CameraTracker
 from aptui.core.tracking.detection import Detection
-from aptui.core.tracking.tracker import CameraTracker
 from aptui.core.vision.objects import ColouredObject, ViewSettings
 
 _RATE_FRAMES = 30

@@ -11,9 +11,9 @@ from aptui.core.errors import AptuiError
 from aptui.core.learning.evaluation import Evaluation
 from aptui.core.live.events import Event, TakeFinished, Trouble
 from aptui.core.motion import Take
+from aptui.core.project.take_store import TakeStore, Use
 from aptui.core.recording.cuts import Cut
 from aptui.core.recording.live import HABIT_MEMORY
-from aptui.core.take_store import TakeStore, Use
 
 if TYPE_CHECKING:
     from aptui.core.learning.model import Model

@@ -20,8 +20,8 @@ from aptui.core.recording.cuts import Cut
 from aptui.core.recording.recorder import MOST_COMPANIONS, cut_out
 from aptui.core.tracking.detection import Sightings
 from aptui.core.tracking.locator import Locator
-from aptui.core.tracking.quality import CameraQuality
-from aptui.core.tracking.refine import refine
+from aptui.core.tracking.refinement.quality import CameraQuality
+from aptui.core.tracking.refinement.refine import refine
 
 _LONGEST_WAIT = 0.2  # seconds for which a moment waits for the other cameras' frames
 _SMALLEST_PIXELS = 10.0  # in the picture, a smaller motion is not a move

@@ -13,7 +13,7 @@ from aptui.core.recording.settings import RecorderSettings
 
 if TYPE_CHECKING:
     from aptui.core.learning.model import Model
-    from aptui.core.learning.recognition import Belief, Recogniser
+    from aptui.core.learning.recognition.recogniser import Belief, Recogniser
 
 
 class Watcher:
@@ -42,7 +42,7 @@ class Watcher:
     def recognise_with(self, model: "Model | None", tolerance: float) -> None:
         self._recogniser = None
         if model:
-            from aptui.core.learning.recognition import Recogniser
+            from aptui.core.learning.recognition.recogniser import Recogniser
 
             self._recogniser = Recogniser(model, tolerance)
         self._catch_up()

@@ -13,12 +13,12 @@ import numpy as np
 from aptui.core.capture.sources import opened_sources
 from aptui.core.errors import AptuiError, Cancelled
 from aptui.core.learning.model import Model
-from aptui.core.learning.timeline_stream import TimelineStream
+from aptui.core.learning.timeline.stream import TimelineStream
 from aptui.core.live.events import EpisodeSettled, Event, Sampled, Trouble
 from aptui.core.live.keeper import is_about
 from aptui.core.session import Session
 from aptui.core.setup.finding import propose_objects
-from aptui.core.tracking.discovery import discover_in_recordings
+from aptui.core.tracking.discovery.objects import discover_in_recordings
 from aptui.core.tracking.offline import rig_for
 
 log = logging.getLogger(__name__)

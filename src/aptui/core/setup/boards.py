@@ -10,17 +10,17 @@ from typing import NamedTuple
 from aptui.core.arrays import Floats
 from aptui.core.capture.frame import Frame, Source
 from aptui.core.errors import AptuiError
-from aptui.core.geometry.board import METRES, Board, parse_board
-from aptui.core.geometry.board_finder import BoardFinder
-from aptui.core.geometry.calibration import Calibration, solve
-from aptui.core.geometry.calibration_views import Calibrator
+from aptui.core.geometry.boards.board import METRES, Board, parse_board
+from aptui.core.geometry.boards.finder import BoardFinder
+from aptui.core.geometry.calibration.solving import Calibration, solve
+from aptui.core.geometry.calibration.views import Calibrator
 from aptui.core.geometry.rig import Rig
 from aptui.core.geometry.world import world_from_sources
 from aptui.core.jobs import in_process
 from aptui.core.progress import Progress, silent
 from aptui.core.session import Session
 from aptui.core.setup.tap import readable_sources, taps
-from aptui.core.tracking.offline_threads import side_by_side
+from aptui.core.threads import side_by_side
 
 _LONGEST_REST = 0.06  # seconds between searches: a moving board is interpolated only between close views
 

@@ -17,9 +17,9 @@ from aptui.core.progress import Progress, silent
 from aptui.core.session import Session
 from aptui.core.setup.objects import borrowed
 from aptui.core.setup.tap import readable_sources, running
-from aptui.core.tracking.discovery import discover_in_recordings, discover_objects
-from aptui.core.tracking.discovery_colours import colour_name
-from aptui.core.tracking.tracker import CameraTracker
+from aptui.core.tracking.causal.tracker import CameraTracker
+from aptui.core.tracking.discovery.colours import colour_name
+from aptui.core.tracking.discovery.objects import discover_in_recordings, discover_objects
 from aptui.core.vision.objects import Appearance, Box, ColouredObject, ViewSettings
 from aptui.core.vision.palette import Palette
 from aptui.core.vision.view import filtered

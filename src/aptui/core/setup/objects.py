@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from aptui.core.errors import AptuiError
-from aptui.core.project_settings import changed
+from aptui.core.project.settings import changed
 from aptui.core.session import Session
 from aptui.core.text import printable
 from aptui.core.vision.objects import Appearance, ColouredObject

@@ -10,8 +10,8 @@ from aptui.core.capture.settings import SourceSettings
 from aptui.core.errors import AptuiError
 from aptui.core.geometry.rig import MOST_CAMERAS
 from aptui.core.progress import Progress, silent
-from aptui.core.project import is_project
-from aptui.core.project_settings import changed
+from aptui.core.project.folder import is_project
+from aptui.core.project.settings import changed
 from aptui.core.session import Session
 from aptui.core.setup.objects import free_name, in_cameras
 from aptui.core.vision.objects import ViewSettings

@@ -9,12 +9,12 @@ from statistics import median
 import numpy as np
 
 from aptui.core.arrays import Floats
-from aptui.core.geometry.consistency_rig import best_fit, moved_camera, pair_fits
+from aptui.core.geometry.consistency.rig import best_fit, moved_camera, pair_fits
 from aptui.core.geometry.offsets import USUAL_REACH, Clock, estimate_clocks, on_one_clock
 from aptui.core.geometry.rig import Rig
 from aptui.core.geometry.triangulation import on_ground, ray_directions, single_midpoint
 from aptui.core.tracking.detection import Detection, Sightings
-from aptui.core.tracking.refine import trace_of
+from aptui.core.tracking.refinement.refine import trace_of
 
 _STALE_AFTER = 0.25  # seconds, after which a detection no longer says where the object is
 _REMEMBERED = 4.0  # seconds of detections, from which the clocks and the rig are checked

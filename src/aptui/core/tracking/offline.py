@@ -9,17 +9,17 @@ from aptui.core.capture.frame import Frame, Source
 from aptui.core.capture.sources import SourceSettings, frame_at, open_source
 from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath
-from aptui.core.formats.rigs import read_rig
-from aptui.core.geometry.consistency_view import ViewWatch
+from aptui.core.formats.rigs.files import read_rig
+from aptui.core.geometry.consistency.view import ViewWatch
 from aptui.core.geometry.matching import match_rig
 from aptui.core.geometry.rig import Camera, Rig
 from aptui.core.geometry.triangulation import Triangulation
 from aptui.core.progress import Progress, silent
 from aptui.core.text import counted
-from aptui.core.tracking.discovery import discover_in_recordings
-from aptui.core.tracking.offline_threads import side_by_side
-from aptui.core.tracking.refine import Refinement, refine
-from aptui.core.tracking.tracker import detect
+from aptui.core.threads import side_by_side
+from aptui.core.tracking.causal.tracker import detect
+from aptui.core.tracking.discovery.objects import discover_in_recordings
+from aptui.core.tracking.refinement.refine import Refinement, refine
 from aptui.core.vision.objects import ColouredObject, ViewSettings, add_sample
 
 log = logging.getLogger(__name__)

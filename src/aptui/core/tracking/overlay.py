@@ -19,8 +19,8 @@ from aptui.core.geometry.traces import nearest
 from aptui.core.progress import Progress, silent
 from aptui.core.sequences import true_runs
 from aptui.core.text import printable
-from aptui.core.tracking.quality import pixels_of, positions_at
-from aptui.core.tracking.refine import Refinement, frame_interval
+from aptui.core.tracking.refinement.quality import pixels_of, positions_at
+from aptui.core.tracking.refinement.refine import Refinement, frame_interval
 
 STILL_SUFFIXES = (".png", ".jpg", ".jpeg")
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aptui.core.errors import AptuiError
-from aptui.core.geometry.board import Board
-from aptui.core.geometry.calibration import Calibration
-from aptui.core.geometry.calibration_views import ENOUGH_TILT, ENOUGH_VIEWS
+from aptui.core.geometry.boards.board import Board
+from aptui.core.geometry.calibration.solving import Calibration
+from aptui.core.geometry.calibration.views import ENOUGH_TILT, ENOUGH_VIEWS
 from aptui.core.geometry.rig import Rig
 from aptui.core.progress import Progress
 from aptui.core.setup.boards import LaidBoard, Sight, WavedBoard

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Literal
 from aptui.core.capture.devices import CameraDevice
 from aptui.core.capture.settings import SourceSettings
 from aptui.core.errors import AptuiError
-from aptui.core.formats.rigs import read_rig, write_rig
-from aptui.core.geometry.board import Board
-from aptui.core.geometry.board_page import PAPERS, write_board
+from aptui.core.formats.rigs.files import read_rig, write_rig
+from aptui.core.geometry.boards.board import Board
+from aptui.core.geometry.boards.page import PAPERS, write_board
 from aptui.core.geometry.matching import camera_for, choose_cameras
 from aptui.core.geometry.rig import Rig
 from aptui.core.setup.boards import board_text, read_board

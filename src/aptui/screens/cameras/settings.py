@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, get_args
 
 from aptui.core.errors import AptuiError
-from aptui.core.project_settings import changed
+from aptui.core.project.settings import changed
 from aptui.core.setup.sources import SourceList, change_view
 from aptui.core.vision.objects import PictureFilter
 from aptui.screens.settings import Setting

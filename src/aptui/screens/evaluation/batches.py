@@ -8,8 +8,8 @@ from pathlib import Path
 from aptui.core.learning.model import Model
 from aptui.core.motion import Take
 from aptui.core.progress import Progress
+from aptui.core.project.take_store import TakeStore
 from aptui.core.review import Judged
-from aptui.core.take_store import TakeStore
 from aptui.screens.base import AppScreen
 from aptui.screens.evaluation.offline import OfflinePane
 from aptui.screens.files import ask_input

@@ -25,7 +25,7 @@ from aptui.widgets.shapes import Marker, Shape, Trails
 from aptui.widgets.sign import Sign
 
 if TYPE_CHECKING:
-    from aptui.core.learning.recognition import Belief
+    from aptui.core.learning.recognition.recogniser import Belief
     from aptui.core.session import Session
 
 _CAMERA_BYTES = 10_000  # a second: the rest of the screen needs about twice that

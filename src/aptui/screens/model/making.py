@@ -6,14 +6,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from aptui.core.errors import AptuiError
+from aptui.core.learning.generation.planning import Criterion, Place, as_point, plan
 from aptui.core.learning.grammar import route_text
 from aptui.core.learning.model import Model
-from aptui.core.learning.planning import Criterion, Place, as_point, plan
 from aptui.screens.base import AppScreen
 from aptui.screens.model.selection import Selection, of_motion, of_plan
 
 if TYPE_CHECKING:
-    from aptui.core.learning.generation import Motion
+    from aptui.core.learning.generation.motions import Motion
 
 Show = Callable[[Model, Selection], None]
 _CRITERIA: dict[str, Criterion] = {"The quickest": "time", "The shortest": "length", "The most usual": "likelihood"}
@@ -44,7 +44,7 @@ def plan_route(screen: AppScreen, model: Model, selected: str | None, show: Show
 def generate_motion(screen: AppScreen, model: Model, selection: Selection, show: Show) -> None:
     def run(**request: Any) -> None:
         def work(_: object) -> "Motion":
-            from aptui.core.learning.generation import generate
+            from aptui.core.learning.generation.motions import generate
 
             return generate(model, **request)
 

@@ -15,8 +15,8 @@ from aptui.screens.model.parts import blamed, judged_shapes, paths_of, steps
 from aptui.widgets.shapes import Gaussians, Marker, Shape, Spread, Trails
 
 if TYPE_CHECKING:
-    from aptui.core.learning.generation import Motion
-    from aptui.core.learning.planning import Plan
+    from aptui.core.learning.generation.motions import Motion
+    from aptui.core.learning.generation.planning import Plan
 
 _MOST_SPREADS = 60  # Gaussians along a generated motion: enough for a smooth band
 

@@ -7,7 +7,7 @@ from aptui.core.errors import AptuiError
 from aptui.core.learning.encoding import DERIVATIVES, Space
 from aptui.core.learning.learner import METHODS, LearnerSettings, find_learner
 from aptui.core.motion import DERIVED_COLUMNS
-from aptui.core.project_settings import changed
+from aptui.core.project.settings import changed
 from aptui.screens.base import AppScreen
 from aptui.screens.settings import Setting
 
@@ -60,7 +60,7 @@ def learner_settings(screen: AppScreen) -> list[Setting]:
         relearn_with(screen, "the learner's method", method=method, parameters={})
 
     def save_parameter(name: str, text: str | None) -> None:
-        from aptui.core.learning.thesis import ThesisParameters
+        from aptui.core.learning.thesis.learner import ThesisParameters
 
         parameters = {key: value for key, value in {**now.parameters, name: text}.items() if value is not None}
         save("parameters", changed(ThesisParameters(), **parameters).model_dump(include=set(parameters)))

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from aptui.core.errors import AptuiError
 from aptui.core.learning.model import Model
-from aptui.core.project import Project, is_project
+from aptui.core.project.folder import Project, is_project
 from aptui.screens.base import AppScreen
 from aptui.screens.files import ask_input, ask_output
 
 if TYPE_CHECKING:
-    from aptui.core.learning.generation import Motion
+    from aptui.core.learning.generation.motions import Motion
 
 FIGURE = "End the name with .png, .svg or .pdf."
 _GRAPH = "End the name with .dot, .mmd (Mermaid) or .graphml."

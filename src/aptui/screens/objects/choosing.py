@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from aptui.core.arrays import Image
 from aptui.core.capture.frame import Frame
 from aptui.core.errors import AptuiError
-from aptui.core.project_settings import changed
+from aptui.core.project.settings import changed
 from aptui.core.setup.finding import Proposal, colour_of, likely_box, mask_of, sampled
 from aptui.core.setup.objects import borrowed, free_name, object_called, object_names, replace_object
 from aptui.core.setup.tap import running

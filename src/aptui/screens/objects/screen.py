@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Grid, Horizontal, Vertical
 
-from aptui.core.project_settings import changed
+from aptui.core.project.settings import changed
 from aptui.core.setup import objects
 from aptui.core.setup.finding import colour_of, propose_objects
 from aptui.core.setup.tap import running

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, get_args
 
 from aptui.core.errors import AptuiError
-from aptui.core.project_settings import changed
+from aptui.core.project.settings import changed
 from aptui.core.setup.objects import change_appearance, object_called, replace_object
 from aptui.core.vision.blobs import Fill
 from aptui.core.vision.classifiers import Classifier

@@ -7,8 +7,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
 from aptui.core.errors import AptuiError
+from aptui.core.project.take_store import Entry, Use
 from aptui.core.recording.editing import join, split, trim
-from aptui.core.take_store import Entry, Use
 from aptui.core.text import counted
 from aptui.screens.cameras.replay import REPLAY_BINDINGS, ReplayBar, ReplayScreen
 from aptui.screens.recorder.cutting import CutDialog

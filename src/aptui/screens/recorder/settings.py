@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, get_args
 
 from aptui.core.errors import AptuiError
-from aptui.core.project_settings import changed
+from aptui.core.project.settings import changed
 from aptui.core.recording.settings import CutAt, RecorderSettings, Zone
 from aptui.screens.settings import Setting
 

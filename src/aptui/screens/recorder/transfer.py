@@ -7,7 +7,7 @@ from typing import Any
 from aptui.core.errors import AptuiError, Cancelled
 from aptui.core.motion import Take
 from aptui.core.progress import Progress
-from aptui.core.take_store import TakeStore
+from aptui.core.project.take_store import TakeStore
 from aptui.core.text import counted
 from aptui.screens.base import AppScreen
 from aptui.screens.dialogs import Ask

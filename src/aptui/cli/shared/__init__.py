@@ -1,0 +1,1 @@
+"""What commands share: their inputs, options and output."""

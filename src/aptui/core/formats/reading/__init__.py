@@ -1,0 +1,1 @@
+"""From anyone's table of positions to motions."""

@@ -1,0 +1,1 @@
+"""Calibration boards: printing them, finding them, and where they stand."""

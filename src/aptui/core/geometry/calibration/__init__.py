@@ -1,0 +1,1 @@
+"""From views of a board to a rig."""

@@ -1,0 +1,1 @@
+"""Whether detections, cameras and the rig agree with each other."""

@@ -1,0 +1,1 @@
+"""What a file or folder holds, and what is wrong with it."""

@@ -1,0 +1,1 @@
+"""The default learner: bundles of like takes, grown into one graph and fitted."""

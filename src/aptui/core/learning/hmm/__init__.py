@@ -1,0 +1,1 @@
+"""Hidden Markov models with Gaussian states and sparse graphs."""

@@ -1,0 +1,1 @@
+"""Naming whole takes after labelled ones."""

@@ -1,0 +1,1 @@
+"""Following a take while it is performed."""

@@ -1,0 +1,1 @@
+"""The learner of the 2010 thesis, for comparison."""

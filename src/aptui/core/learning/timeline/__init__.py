@@ -1,0 +1,1 @@
+"""Finding the actions in an uncut track."""

@@ -1,0 +1,1 @@
+"""From frames to detections, in one camera and one frame at a time."""

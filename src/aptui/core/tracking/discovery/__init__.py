@@ -1,0 +1,1 @@
+"""Finding the objects to track when nobody has pointed at them."""
