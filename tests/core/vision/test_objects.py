@@ -63,9 +63,9 @@ def test_an_object_survives_its_file(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 2", "version 2"),
-        ("version = 1", "", "not an object file"),
-        ("version = 1", "version = ", "not valid TOML"),
+        ("format = 1", "format = 2", "format 2"),
+        ("appearances", "cameras", "not an object file"),
+        ("format = 1", "format = ", "not valid TOML"),
         ('inside = "', 'inside = "red ', "colours.inside"),
         ('name = "it"', 'name = "it"\nmotoin = "velocity"', "motoin"),
     ],

@@ -1,15 +1,13 @@
 """An object in a TOML file of its own, to be used again with other recordings and projects."""
 
-import tomllib
-
 from pydantic import ValidationError
 
-from aptui.core.documents import first_fault
+from aptui.core.documents import first_fault, parse_toml
 from aptui.core.errors import AptuiError
 from aptui.core.files import LARGEST_SETTINGS, AnyPath, read_text, write_text
 from aptui.core.vision.objects import ColouredObject
 
-VERSION = 1
+FORMAT = 1
 
 
 def write_object(thing: ColouredObject, path: AnyPath) -> None:
@@ -18,19 +16,13 @@ def write_object(thing: ColouredObject, path: AnyPath) -> None:
 
     if not all(appearance.colours for appearance in thing.appearances):
         raise AptuiError(f"Cannot write {path}: the colours of {thing.name} are not learned yet. Sample a frame first.")
-    write_text(path, tomlkit.dumps({"version": VERSION, **thing.model_dump(mode="json", exclude_defaults=True)}))
+    write_text(path, tomlkit.dumps({"format": FORMAT, **thing.model_dump(mode="json", exclude_defaults=True)}))
 
 
 def read_object(path: AnyPath) -> ColouredObject:
-    try:
-        content = tomllib.loads(read_text(path, LARGEST_SETTINGS))
-    except (ValueError, RecursionError) as error:
-        raise AptuiError(f"{path} is not valid TOML: {error}. Correct it, or save the object again.") from error
-    version = content.pop("version", None)
-    if not isinstance(version, int) or version < 1:
-        raise AptuiError(f"{path} is not an object file: it has no version. Give a file that aptui saved.")
-    if version > VERSION:
-        raise AptuiError(f"{path} has format version {version}, and this aptui reads {VERSION}. Upgrade aptui.")
+    content = parse_toml(read_text(path, LARGEST_SETTINGS), path, FORMAT)
+    if "appearances" not in content:
+        raise AptuiError(f"{path} is not an object file. Give one that 'aptui track --save-objects' wrote.")
     try:
         return ColouredObject.model_validate(content)
     except ValidationError as error:
