@@ -81,7 +81,9 @@ def command(
     target = model_path(output) if output else project and project.model_path
     if not target:
         raise AptuiError("Say where to write the model, with -o MODEL.json.")
-    refuse_overwriting(target, files)
+    refuse_overwriting(target, files, "model")
+    if target.suffix.lower() != ".json":  # or `learn -o monday.csv tuesday.csv` would destroy a day's takes
+        raise AptuiError(f"Cannot write the model to {target}. End its name with .json, as in -o model.json.")
     choices = {
         "space": space and space.value, "partial": partial, "detail": detail, "features": features, "keep": keep,
         "object": object_name, "relative_to": relative_to, "method": method,

@@ -84,7 +84,7 @@ def command(
     if not (output or project):
         raise AptuiError("Say where to write the takes, as in: -o takes.csv")
     for written in (output, _beside(output)) if output else ():
-        refuse_overwriting(written, [project.tracks_path if project else source])
+        refuse_overwriting(written, [source, project and project.tracks_path])
     if project and not output:
         project.takes.entries()  # a damaged store is refused before the recordings are tracked
     given = {"cut_at": cut_at, "pause": pause, "start": start, "stop": stop, "shortest": shortest, "longest": longest}

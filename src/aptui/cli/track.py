@@ -13,7 +13,6 @@ from aptui.core.errors import AptuiError
 from aptui.core.text import counted
 
 if TYPE_CHECKING:
-    from aptui.core.project.folder import Project
     from aptui.core.tracking.refinement.refine import Refinement
 
 
@@ -74,7 +73,7 @@ def command(
     output = output or (project.tracks_path if project else None)
     if output is None:
         raise AptuiError("Say where to write the tracks, as in: -o tracks.csv")
-    inputs = [*sources, calibration, *(object_texts or []), *_files_of(project)]
+    inputs = [*sources, calibration, *(object_texts or [])]
     for path in (output, overlay):
         refuse_overwriting(path, inputs)
     if overlay:
@@ -93,19 +92,12 @@ def command(
         result = track(opened, things, rig, progress, views=views, offsets=given, triangulation=triangulation)
         write_tracks(result.tracks, output)
         if save_objects:
-            options.save_objects(things, opened, save_objects, [*sources, calibration, *_files_of(project)])
+            options.save_objects(things, opened, save_objects, [*sources, calibration])
         if overlay:
             write_overlay(opened, result, overlay, progress)
     _report(result, output, as_json)
     if overlay and not as_json:
         show(f"Wrote {overlay}.")
-
-
-def _files_of(project: "Project | None") -> list[Path]:
-    if project is None:
-        return []
-    recordings = [project.folder / source.location for source in project.settings.sources]
-    return [project.settings_path, project.rig_path, project.model_path, project.takes.path, *recordings]
 
 
 def _report(result: "Refinement", output: Path, as_json: bool) -> None:

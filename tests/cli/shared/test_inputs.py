@@ -1,6 +1,8 @@
 import pytest
 
 from aptui.cli.shared.inputs import takes_from
+from aptui.core.capture.sources import SourceSettings
+from aptui.core.formats.takes import write_takes
 from aptui.core.project.folder import Project
 from aptui.sim.takes import simulate_takes
 
@@ -23,3 +25,24 @@ def test_no_output_replaces_the_takes_or_settings_of_a_project(run, tmp_path, na
     outcome = run("learn", tmp_path, "-o", tmp_path / name)
     assert outcome.code and "part of a project" in outcome.err
     assert (tmp_path / name).read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["p/rig.toml", "p/models/model.json", "p/videos/old.mp4", "p/shots/1.png", "left.mp4"])
+def test_no_output_replaces_the_rig_model_or_recordings_of_a_project(run, tmp_path, name):
+    sources = [SourceSettings(location=location) for location in ("../left.mp4", "shots")]
+    project = Project.create(tmp_path / "p", sources=sources)
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("precious")
+    outcome = run("record", project.folder, "-o", tmp_path / name)
+    assert "part of a project" in outcome.err and (tmp_path / name).read_text() == "precious"
+
+
+def test_files_in_the_wrong_place_are_named_and_left_alone(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("monday.csv", "tuesday.csv"):
+        write_takes(simulate_takes("chessboard", count=3), name)
+    assert "End its name with .json" in run("learn", "-o", "monday.csv", "tuesday.csv").err
+    assert run("learn", "monday.csv", "-o", "model.json").code == 0
+    assert "model.json is a model" in run("learn", "model.json", "-o", "other.json").err
+    assert "name of a file" in run("convert", "monday.csv", "-o", "-").err
+    assert len(list(tmp_path.iterdir())) == 3

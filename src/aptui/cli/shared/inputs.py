@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,6 +11,7 @@ from aptui.core.errors import AptuiError
 if TYPE_CHECKING:
     from aptui.core.learning.model import Model
     from aptui.core.motion import Take
+    from aptui.core.project.folder import Project
 
 
 def takes_from(paths: Sequence[Path], use: Literal["train", "test", "all"] = "all", **reading: Any) -> list["Take"]:
@@ -55,10 +57,17 @@ def model_from(path: Path) -> "Model":
     return Model.load(file)
 
 
-def refuse_overwriting(output: Path | None, inputs: Iterable[Path | str | None]) -> None:
-    """Stop before any work if the output is one of the inputs, a project's takes or settings, or cannot be a file."""
+def refuse_overwriting(
+    output: Path | None, inputs: Iterable[Path | str | None], kind: Literal["rig", "model"] | None = None
+) -> None:
+    """Stop before any work if the output cannot be a file, or is an input or a part of a project.
+
+    A project's rig or model may be replaced by an output of that `kind`.
+    """
     if output is None:
         return
+    if str(output) == "-" or (output.exists() and not output.is_file() and not output.is_dir()):
+        raise AptuiError(f"Cannot write {output}: -o takes the name of a file. For a pipe, use --json instead.")
     if not output.absolute().parent.is_dir():
         raise AptuiError(f"Cannot write {output}: its folder does not exist. Create it, or choose another.")
     if not output.is_file():
@@ -66,13 +75,20 @@ def refuse_overwriting(output: Path | None, inputs: Iterable[Path | str | None])
     from aptui.core.formats.reading.folders import tables_in
     from aptui.core.project.folder import Project, is_project
 
-    target = output.resolve()
-    if is_project(target.parent):
-        project = Project.open(target.parent)
-        if any(own.exists() and target.samefile(own) for own in (project.settings_path, project.takes.path)):
-            raise AptuiError(f"{output} is part of a project, and would be overwritten. Choose another name.")
     given_paths = [given for given in inputs if given]
+    projects = [Project.open(folder) for folder in (*output.resolve().parents, *given_paths) if is_project(folder)]
+    if any(_belongs(output, project, kind) for project in projects):
+        raise AptuiError(f"{output} is part of a project, and would be overwritten. Choose another name.")
     folders = [Path(given) for given in given_paths if os.path.isdir(given) and not is_project(given)]  # noqa: PTH112
     for given in [*given_paths, *(table for folder in folders for table in tables_in(folder))]:
         if os.path.isfile(given) and output.samefile(given):  # noqa: PTH113
             raise AptuiError(f"{output} is also an input, and would be overwritten. Choose another name for it.")
+
+
+def _belongs(file: Path, project: "Project", kind: str | None) -> bool:
+    own = [project.settings_path, project.takes.path]
+    own += [path for name, path in (("rig", project.rig_path), ("model", project.model_path)) if name != kind]
+    with suppress(AptuiError):  # damaged settings must not stop a command that does not need them
+        own += [Path(source.location) for source in project.sources if not source.live]
+    folders = {path.resolve() for path in (*own, project.videos) if path.is_dir()}  # a source may be one of pictures
+    return file.resolve().parent in folders or any(path.exists() and file.samefile(path) for path in own)

@@ -79,7 +79,7 @@ def rig_job(
     from aptui.core.project.settings import changed
 
     project = Project.open(locations[0]) if len(locations) == 1 and is_project(locations[0]) else None
-    refuse_overwriting(output, [*locations, *other_inputs, project.settings_path if project else None])
+    refuse_overwriting(output, [*locations, *other_inputs], "rig")
     target = Project.open(output) if output and is_project(output) else output or project
     if target is None:
         raise AptuiError("Say where to write the rig, as in: -o rig.toml")

@@ -36,9 +36,15 @@ HEAD_ROWS = 100
 _HEAD_BYTES, _TAIL_BYTES, _PIECE_BYTES = 1 << 21, 1 << 15, 1 << 18
 _LONGEST_QUOTE = 1000  # Lines. A quote that stays open for longer was a stray character.
 _BINARY = re.compile(rb"\0\0\0|\A(PK\x03|\x89|\xd0\xcf|\x1f\x8b)")  # Zip and xlsx, HDF5, xls, gzip.
+_JSON = re.compile(rb'[\s\[]*\{\s*"')
 _TOTALS = re.compile(rb'"?(totals?|sum|average|mean)"?[\t;|, ]', re.IGNORECASE)
 _SEPARATORS = "\t;|, "  # In order of preference, since a comma or a space may also stand inside a cell.
 _ROWS_TO_SNIFF = 5
+_EXPORT = "Export it as CSV or TRC."
+_REMEDIES = {
+    ".sqlite": "For a project's takes, give the project's folder.",
+    **dict.fromkeys((".mp4", ".mov", ".mkv", ".avi"), "Follow the objects in a video with 'aptui track' first."),
+}
 
 
 class NotATable(AptuiError):
@@ -105,7 +111,11 @@ def open_table(path: Path) -> Table:
         file.seek(0)
         start = file.read(_HEAD_BYTES)
         if _BINARY.search(start[:64]):
-            raise NotATable(f"{path} is not a text table. Export it as CSV or TRC.")
+            raise NotATable(f"{path} is not a text table. {_REMEDIES.get(path.suffix.lower(), _EXPORT)}")
+        if _JSON.match(start):
+            if b'"aptui model"' in start[:64]:
+                raise NotATable(f"{path} is a model, not a table of motions. Check the order of the arguments.")
+            raise NotATable(f"{path} is JSON, not a table. Export it as CSV.")
         rest = iter(partial(file.read, _PIECE_BYTES), b"")
         as_it_is = b"\0" not in start[:4] and not _has_bare_returns(start) and _is_utf8(path, chain([start], rest))
     recoded = None if as_it_is else _recoded(path)
