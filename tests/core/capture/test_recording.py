@@ -39,7 +39,7 @@ def test_a_recording_keeps_times_and_colours(tmp_path, caplog, name, size, error
     assert not caplog.records
 
 
-def test_a_recording_survives_a_kill(tmp_path, pytestconfig):
+def test_a_recording_survives_a_kill(tmp_path, pytestconfig, caplog):
     paths = [tmp_path / "a.mp4", tmp_path / "a.mkv"]
     assert subprocess.run([sys.executable, "-c", KILLED, *paths], cwd=pytestconfig.rootpath).returncode == -9
     for path in paths:
@@ -48,6 +48,7 @@ def test_a_recording_survives_a_kill(tmp_path, pytestconfig):
         assert len(frames) >= 90
         assert [(number_of(f), round(f.time * 30)) for f in frames] == [(n, n) for n in range(len(frames))]
         assert number_of(frame_at(source, 77)) == 77
+        assert f"{path} was never finished, so it may end early" in caplog.text
 
 
 def test_nothing_is_overwritten_or_left_empty(tmp_path):

@@ -55,7 +55,7 @@ class VideoFile:
             self._stamped = len(self._stamps) == len(probed) and all(a <= b for a, b in pairwise(self._stamps))
             self._origin = min(self._stamps, default=0)
             self._stated_length = _stated_end(container, stream) - self._origin * self._tick
-            self._unfinished = "matroska" in container.format.name and container.duration is None
+            self._unfinished = _is_unfinished(container, self.path)
             self._period = 1 / float(stream.guessed_rate or self.rate)
             self.frame_count = stream.frames or max(0, round(self._stated_length / self._period)) or None
 
@@ -180,3 +180,14 @@ def _stated_end(container: InputContainer, stream: av.VideoStream) -> float:
         # With sound, the container's length may be that of the sound.
         return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
     return 3600 * hours + 60 * minutes + seconds
+
+
+def _is_unfinished(container: InputContainer, path: Path) -> bool:
+    """Whether the writer never came back to complete the file's beginning, as after a kill."""
+    if "matroska" in container.format.name:
+        return container.duration is None
+    with path.open("rb") as file:
+        start = file.read(256)
+    # A fragmented MP4 that is to be made whole at the end reserves 16 bytes for that, after its first box.
+    reserved = start[int.from_bytes(start[:4]) :]
+    return start[4:8] == b"ftyp" and reserved[4:8] in (b"free", b"wide") and reserved[12:16] in (b"free", b"wide")
