@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -116,3 +117,11 @@ def test_watch_takes_the_recorders_options(run, project):
     lines = events(run("watch", project, "--zone", "5,5,0.1"))
     assert {line["aside"] for line in lines if line["event"] == "take"} == {"it begins outside the start zone"}
     assert not Project.open(project).settings.recorder.zones
+
+
+@pytest.mark.parametrize(("axes", "unit", "cause"), [(2, "m", "is 2D"), (3, "mm", "is in mm")])
+def test_watch_refuses_a_model_that_cannot_judge_its_cameras(run, tmp_path, axes, unit, cause):
+    takes = simulate_takes("pick-and-place", count=3)
+    learn([replace(take, positions=take.positions[:, :axes], unit=unit) for take in takes]).save(tmp_path / "m.json")
+    outcome = run("watch", "--simulate", "pick-and-place", "--model", tmp_path / "m.json", "--seconds", 5)
+    assert (outcome.code, outcome.out) == (1, "") and cause in outcome.err

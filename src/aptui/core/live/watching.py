@@ -16,6 +16,7 @@ from aptui.core.learning.model import Model
 from aptui.core.learning.timeline.stream import TimelineStream
 from aptui.core.live.events import EpisodeSettled, Event, Sampled, Trouble
 from aptui.core.live.keeper import is_about
+from aptui.core.pipeline import Pipeline
 from aptui.core.session import Session
 from aptui.core.setup.finding import propose_objects
 from aptui.core.tracking.discovery.objects import discover_in_recordings
@@ -88,11 +89,25 @@ def _connect(session: Session, stop: threading.Event) -> None:
         raise AptuiError(session.problem)
     if session.pipeline and len(session.pipeline.feeds) > 1 and not session.pipeline.rig:
         raise AptuiError(f"The cameras of {project.folder} are not calibrated. Run 'aptui calibrate' on it first.")
+    if session.model and session.pipeline and not session.filing.armed:  # takes are worth recording without verdicts
+        _refuse_misfit(session.model, session.pipeline)
     if not project.settings.objects:
         log.info("Move the object about, so that it can be found.")
         things = [proposal.thing for proposal in propose_objects(session, unless_stopped)]
         log.info("Following %s.", " and ".join(thing.name for thing in things))
         session.update(objects=things)
+
+
+def _refuse_misfit(model: Model, pipeline: Pipeline) -> None:
+    """A reader would wait in vain for the verdicts and alarms of a model that cannot judge these cameras."""
+    dimensions, unit = 3 if len(pipeline.feeds) > 1 else 2, pipeline.rig.unit if pipeline.rig else "px"
+    if dimensions != model.dimensions:
+        cause = f"is {model.dimensions}D, but the cameras give {dimensions}D positions"
+    elif unit and model.unit and unit != model.unit:
+        cause = f"is in {model.unit}, but the cameras measure in {unit}"
+    else:
+        return
+    raise AptuiError(f"The model {cause}. Use a model that was learned from the same cameras.")
 
 
 def _episodes(events: Iterator[Event], model: Model, tolerance: float) -> Iterator[Event]:
