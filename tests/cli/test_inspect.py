@@ -9,6 +9,7 @@ from aptui.core.learning.learner import learn
 from aptui.core.project.folder import Project
 from aptui.sim.takes import simulate_takes
 from tests.core.capture.clips import write_clip
+from tests.core.formats.samples import DEEPLABCUT
 from tests.core.geometry.boards.builders import RIG
 
 
@@ -71,3 +72,10 @@ def test_what_is_missing_or_empty_is_an_error(tmp_path, run, name):
         outcome = run("inspect", tmp_path / name)
         assert outcome.code == 1 and name in outcome.err
         (tmp_path / name).touch() if "." in name else (tmp_path / name).mkdir(exist_ok=True)
+
+
+def test_a_table_with_no_times_is_described_in_frames(tmp_path, run):
+    (tmp_path / "reach.csv").write_text(DEEPLABCUT)
+    found = run("inspect", tmp_path / "reach.csv", "--json").json
+    assert (found["objects"], found["rate"], found["parts"][0]["median_frames"]) == (["hand", "nose"], None, 2)
+    assert any("--fps" in problem for problem in found["problems"])

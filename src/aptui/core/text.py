@@ -13,3 +13,8 @@ def printable(text: str) -> str:
 def counted(count: int, noun: str) -> str:
     """For example "1 take" or "1,200 takes"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A key that sorts take2 before take10, in any case."""
+    return [int(part) if odd % 2 else part.casefold() for odd, part in enumerate(re.split(r"(\d+)", name))]

@@ -13,6 +13,7 @@ from aptui.core.capture.decoding import FrameMaker, pictures, video_stream
 from aptui.core.capture.frame import USUAL_RATE, Frame
 from aptui.core.errors import AptuiError
 from aptui.core.files import AnyPath
+from aptui.core.text import natural_order
 
 log = logging.getLogger(__name__)
 
@@ -27,16 +28,12 @@ _SLOWEST_VIDEO = 0.25
 
 def image_files(folder: Path, pattern: str = "*") -> list[Path]:
     """The pictures in a folder whose names fit the pattern, with 2.png before 10.png. Hidden files are left out."""
-
-    def natural(path: Path) -> list[str | int]:
-        return [int(part) if odd % 2 else part.casefold() for odd, part in enumerate(re.split(r"(\d+)", path.name))]
-
     try:
         files = [path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "."]
     except OSError as error:
         raise AptuiError(f"Cannot read {folder}: {error.strerror}. Check the path.") from error
     files = [path for path in files if fnmatch(path.name, pattern)]
-    return sorted(files, key=lambda path: (_clock_time(path) or 0, natural(path)))
+    return sorted(files, key=lambda path: (_clock_time(path) or 0, natural_order(path.name)))
 
 
 def _clock_time(path: Path) -> float | None:

@@ -43,7 +43,7 @@ def _inspect(location: str, progress: Progress, reading: dict[str, Any]) -> Insp
     suffix, is_folder = path.suffix.lower(), os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises on a long URL
     if SourceSettings(location=location).live and not is_folder:
         return _inspect_source(location, progress)
-    if is_project(path) or path.name == SETTINGS_FILE:
+    if is_project(path) or path.name == SETTINGS_FILE or (suffix == ".sqlite" and is_project(path.parent)):
         return _inspect_project(Project.open(path if is_folder else path.parent))
     if suffix == ".json" and not is_folder:
         return _inspect_json(path)
@@ -54,10 +54,15 @@ def _inspect(location: str, progress: Progress, reading: dict[str, Any]) -> Insp
     if image_files(path) if is_folder else suffix not in _TABLE_SUFFIXES:
         return _inspect_source(location, progress)
 
+    from aptui.core.formats.reading.motions import NoTimes
     from aptui.core.formats.takes import read_takes
 
     every_point: dict[str, Any] = reading | {"point": reading.get("point") or "all"}
-    return _inspect_takes(read_takes(path, progress=progress, **every_point))
+    try:
+        return _inspect_takes(read_takes(path, progress=progress, **every_point))
+    except NoTimes as untimed:
+        found = _inspect_takes(read_takes(path, progress=progress, **every_point | {"fps": 1}), "frames")
+        return replace(found, facts={**found.facts, "rate": None}, problems=[str(untimed), *found.problems])
 
 
 def _inspect_source(location: str, progress: Progress) -> Inspection:
@@ -81,7 +86,7 @@ def _inspect_json(path: Path) -> Inspection:
         return inspect_rig(rig)
 
 
-def _inspect_takes(takes: Sequence[Take]) -> Inspection:
+def _inspect_takes(takes: Sequence[Take], time_unit: str = "seconds") -> Inspection:
     usable = usable_takes(takes)
     units = sorted({take.unit for take in takes})
     facts: dict[str, object] = {
@@ -104,7 +109,7 @@ def _inspect_takes(takes: Sequence[Take]) -> Inspection:
     for take in usable:
         durations.setdefault(take.label, []).append(take.duration)
     parts = [
-        {"label": label, "takes": len(seconds), "median_seconds": float(np.median(seconds))}
+        {"label": label, "takes": len(seconds), f"median_{time_unit}": float(np.median(seconds))}
         for label, seconds in sorted(durations.items())
     ]
     return Inspection("table", facts, parts, problems)

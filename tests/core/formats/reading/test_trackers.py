@@ -45,6 +45,7 @@ def test_a_point_brings_its_own_columns_only(tmp_path):
 def test_mot_gives_a_take_for_each_identity(tmp_path):
     takes = read_takes(saved(tmp_path, samples.MOT), fps=10)
     assert [(take.id, len(take)) for take in takes] == [("table:5", 3), ("table:8", 1)]
+    assert not any(take.object for take in takes)  # or they could not be learned together
     with pytest.raises(AptuiError, match="no identities"):
         read_takes(saved(tmp_path, samples.MOT.replace(",5,", ",-1,").replace(",8,", ",-1,")), fps=10)
 

@@ -1,7 +1,6 @@
 """A file, or a folder with one file a take."""
 
 import logging
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from aptui.core.formats.reading.motions import MOST_TAKES, Reading, read_motions
 from aptui.core.formats.reading.table import NotATable
 from aptui.core.motion import Take
 from aptui.core.progress import Progress, silent
-from aptui.core.text import counted
+from aptui.core.text import counted, natural_order
 
 log = logging.getLogger(__name__)
 
@@ -34,15 +33,11 @@ def read_path(path: Path, reading: Reading, progress: Progress, *, as_tracks: bo
 
 def tables_in(folder: Path) -> list[Path]:
     """The tables in a folder and the folders within it, with take2 before take10."""
-
-    def natural(path: Path) -> list[str | int]:
-        return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"(\d+)", path.as_posix()))]
-
     found = (path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
     hidden = (".", "~$", "__MACOSX")
     return sorted(
         (path for path in found if not any(part.startswith(hidden) for part in path.relative_to(folder).parts)),
-        key=natural,
+        key=lambda path: (natural_order(path.as_posix()), path),
     )
 
 

@@ -27,6 +27,7 @@ class Layout:
     `points` is by name; a table with bare x and y columns has one point, whose name is empty. `roles` may have the keys
     label, object, t, frame, status, origin and unit. `ids` are the columns that together tell the takes apart.
     With `box`, the axes are a box's top left corner, and these two columns its width and height.
+    With `identities`, the object column numbers passers-by of one kind, so it parts takes but names no object.
     """
 
     format: str
@@ -38,6 +39,7 @@ class Layout:
     time_unit: float | None = None
     first_frame: int = 0
     box: tuple[int, int] | None = None
+    identities: bool = False
 
 
 def listed(names: Sequence[str]) -> str:

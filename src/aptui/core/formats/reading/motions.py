@@ -33,6 +33,10 @@ _TEXT_ROLES = ("label", "object", "status", "origin", "unit")
 _CLOCK_UNITS = ((1e17, 1e-9, "nano"), (1e14, 1e-6, "micro"), (1e11, 1e-3, "milli"))
 
 
+class NoTimes(AptuiError):
+    """A table that counts frames, read with no frame rate."""
+
+
 @dataclass(frozen=True)
 class Reading:
     """The choices that settle what a file leaves open. `read_takes` explains them."""
@@ -55,7 +59,7 @@ def read_motions(path: Path, reading: Reading, progress: Progress, *, as_tracks:
     layout = find_layout(table, reading.columns)
     points = _chosen_points(path, layout, reading.point)
     if "t" not in layout.roles and reading.fps is None:
-        raise AptuiError(
+        raise NoTimes(
             f"{path} has no times. Give its frame rate, as in --fps 30, "
             "or name its time column, as in --columns t=NAME."
         )
@@ -113,7 +117,8 @@ class _Rows:
         # A column that is empty throughout a take belongs to other takes in the file.
         filled = {text: np.logical_or.reduceat(~np.isnan(column), self.starts) for text, column in extras.items()}
         times, positions = self.times[self.order], positions[self.order]
-        ids, objects = self._ids(name), self._each("object")
+        ids = self._ids(name)
+        objects = [""] * len(ids) if self.layout.identities else self._each("object")
         labels, origins, units = self._each("label"), self._each("origin"), self._each("unit")
         own = self.layout.format in (OWN_TAKES, OWN_TRACKS) or bool(self.ids)
         bounds = [*self.starts.tolist(), len(times)]

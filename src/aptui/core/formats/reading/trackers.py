@@ -149,7 +149,8 @@ def _mot(table: Table) -> Layout | None:
     names = ["frame", "id", "left", "top", "width", "height", "confidence", "", "", ""]
     confidence = None if all(row[6:7] == [-1] for _, row in rows) else 6
     point = Point((2, 3), confidence, {"width": 4, "height": 5}, "px")
-    return Layout("MOT", rows[0][0], names, {"": point}, {"frame": 0, "object": 1}, first_frame=1, box=(4, 5))
+    roles = {"frame": 0, "object": 1}
+    return Layout("MOT", rows[0][0], names, {"": point}, roles, first_frame=1, box=(4, 5), identities=True)
 
 
 def _bare_rows(table: Table) -> list[tuple[int, list[float]]]:
