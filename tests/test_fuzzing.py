@@ -81,7 +81,7 @@ def test_settings(folder, frame, text):
         project.open_sources()
 
 
-@given(toml_texts({"version": 1, **SETTINGS["objects"][0]}))
+@given(toml_texts({"format": 1, **SETTINGS["objects"][0]}))
 def test_object_files(folder, frame, text):
     (folder / "cap.toml").write_text(text)
     with suppress(AptuiError):
@@ -111,6 +111,7 @@ def test_triggers(text):
         record([TRACK], changed(RecorderSettings(), start=text, stop=text))
 
 
+@pytest.mark.filterwarnings("error")
 @given(st.lists(NUMBER, max_size=5).map(",".join))
 @example("0,0,1e-320")
 def test_zones(text):

@@ -53,6 +53,7 @@ class Track:
 
     `frames` counts the first source's frames, `times` is in seconds since its frame 0, and `seen` is false
     where a short gap was filled. `positions` has shape (n, 2) or (n, 3), and each of `extras` (n,).
+    If the file named no object, `named` is false and `object` is the track's id there.
     """
 
     object: str
@@ -63,6 +64,7 @@ class Track:
     origin: str = ""
     unit: str = ""
     extras: Mapping[str, Floats] = field(default_factory=dict)
+    named: bool = True
 
     def __len__(self) -> int:
         return len(self.times)

@@ -1,5 +1,7 @@
 """Tracks as hands and cheap trackers really make them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter1d
@@ -92,3 +94,16 @@ def test_a_visit_is_closed_before_the_next_move_even_after_the_briefest_loss(fra
     frames = range(len(script.points))
     closed = [frame / RATE for frame in frames for _ in recorder.add(frame / RATE, positions.get(frame))]
     assert all(moment < start for moment, (start, _) in zip(closed[:4], script.moves[1:], strict=True))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_object_that_only_sways_gives_no_take_but_small_moves_of_a_large_one_do(seed):
+    def cuts(track, width):
+        extras = {"size": np.full(len(track), width), "sigma": np.full(len(track), 1e-4)}
+        return find_cuts(replace(track, extras=extras).as_take(""), RecorderSettings(cut_at="rests"))
+
+    track = Script(noise=1e-4, seed=seed).rest(60).track()
+    wander = gaussian_filter1d(np.random.default_rng(seed).normal(size=track.positions.shape), 0.3 * RATE, axis=0)
+    assert cuts(replace(track, positions=track.positions + 0.003 * wander / wander.std()), 0.04) == []
+    held = performed(seed, sway=0.002)[0]
+    assert cuts(held, width=0.5) == cuts(held, width=0.01) != []

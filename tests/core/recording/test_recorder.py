@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aptui.core.errors import AptuiError
+from aptui.core.formats.tracks import read_tracks
 from aptui.core.recording.editing import join, split
 from aptui.core.recording.live import LiveRecorder
 from aptui.core.recording.recorder import find_cuts, record
@@ -208,3 +209,27 @@ def test_a_live_take_can_be_forced_and_discarded():
             recorder.discard()
     starts = [cut.start for cut in cuts + recorder.finish()]
     assert starts == pytest.approx([0.1, script.moves[0][0], script.moves[2][0]], abs=0.3)
+
+
+def test_two_visits_are_enough_to_keep_a_stop_in_its_take():
+    track = driving(2).track()
+    assert [np.abs(ends(take) - [A, B]).max() < 0.005 for take in record([track]).takes] == [True] * 2
+    assert len(cut_live(track)) == 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_returns_are_noticed_when_the_task_is_shown_in_another_place_each_time(seed):
+    activity = simulate_activity("cup", 120, seed, part="train", misfits=0, returns=True)
+    starts = [move.start for move in activity.truth.moves if move.part == "train"]
+    takes = [take for take in record(activity.tracks).takes if take.object == "disk"]
+    assert [take.times[0] for take in takes] == pytest.approx(starts, abs=0.5)
+    assert sum(not cut.aside for cut in cut_live(activity.tracks[0])) == len(starts)
+
+
+def test_tracks_that_name_no_object_give_takes_that_are_learned_together(tmp_path):
+    for day in ("monday", "tuesday"):
+        track = wandering(2).track()
+        rows = np.column_stack([track.times, track.positions])
+        np.savetxt(tmp_path / f"{day}.csv", rows, delimiter=",", header="t,x,y,z", comments="")
+    takes = record(read_tracks(tmp_path)).takes
+    assert [(take.object, take.origin) for take in takes] == [("", "monday.csv"), ("", "tuesday.csv")] * 2

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,8 @@ def as_tracks(takes: Sequence[Take]) -> list[Track]:
             frames = _frames_from(take.times, start)
         numbers = np.rint(frames).astype(np.int64)
         name = take.object or take.id
-        tracks.append(Track(name, numbers, take.times, take.positions, seen, take.origin, take.unit, extras))
+        track = Track(name, numbers, take.times, take.positions, seen, take.origin, take.unit, extras)
+        tracks.append(replace(track, named=bool(take.object)))
     return tracks
 
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from aptui.core.arrays import Floats
 from aptui.core.motion import Take
-from aptui.core.recording.moves import Move, move_between, runs
+from aptui.core.recording.moves import Move, move_between
 from aptui.core.recording.settings import RecorderSettings
+from aptui.core.sequences import true_runs
 
 
 class Cut(NamedTuple):
@@ -25,16 +26,17 @@ def split_at_home(track: Take, moves: Sequence[Move], settings: RecorderSettings
     """With `cut_at="home"`, the moves split where they pass closest to home without a rest."""
     if settings.cut_at != "home" or not settings.zones:
         return list(moves)
-    nearness = reduce(np.minimum, (zone.distance(track.positions) / zone.radius for zone in settings.zones))
+    with np.errstate(over="ignore"):  # everything is infinitely far from a zone of no size
+        nearness = reduce(np.minimum, (zone.distance(track.positions) / zone.radius for zone in settings.zones))
     pieces: list[Move] = []
     for move in moves:
         first, last = np.searchsorted(track.times, [move.start, move.end]).tolist()
         along = nearness[first : last + 1]
         # Jitter on the zone's rim must not count as leaving it.
         passes = [
-            first + enters + int(along[enters : leaves + 1].argmin())
-            for enters, leaves in runs(along <= 1.3)
-            if enters > 0 and leaves < len(along) - 1 and along[enters : leaves + 1].min() <= 1
+            first + enters + int(along[enters:leaves].argmin())
+            for enters, leaves in true_runs(along <= 1.3).tolist()
+            if enters > 0 and leaves < len(along) and along[enters:leaves].min() <= 1
         ]
         pieces += [move_between(track, a, b, move.appeared and a == first) for a, b in pairwise([first, *passes, last])]
     return pieces
@@ -53,18 +55,21 @@ def group(moves: Sequence[Move], settings: RecorderSettings, ended: bool = True)
     def at_start(position: Floats) -> bool:
         return any(zone.contains(position) for zone in settings.zones)
 
+    def goes_back(move: Move) -> bool:
+        return not move.goes_along(settings.heading) if settings.heading else at_start(move.destination)
+
     by_visit = settings.cut_at == "appearances"
     for move in moves:
         if move.appeared and (by_visit or settings.cut_at != "home" or at_start(move.origin)):
             close()
         if settings.zones and not pending and not at_start(move.origin):
             cuts.append(Cut(move.start, move.end, "it begins outside the start zone"))
-        elif pending and settings.cut_at in ("auto", "rests") and at_start(move.destination):
+        elif pending and settings.cut_at in ("auto", "rests") and goes_back(move):
             close()
             cuts.append(Cut(move.start, move.end, "it is a return trip"))
         else:
             pending.append(move)
-            if not by_visit and (not settings.zones or at_start(move.destination)):
+            if not by_visit and (at_start(move.destination) or not (settings.zones or settings.heading)):
                 close()
     if ended:
         close()

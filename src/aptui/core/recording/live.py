@@ -124,7 +124,7 @@ class LiveRecorder:
             finished, self._spoiled = finished[1:], False
         self._moves.extend(finished)
         self._pending += finished
-        if finished and (settled := settle([*self._moves], self.settings)) is not self.settings:
+        if (finished or ended) and (settled := settle([*self._moves], self.settings, ended)) is not self.settings:
             self.settings, self._last_end = settled, -np.inf
             self._pending = [move for move in self._moves if self._now - move.start < LONGEST_LIVE_TAKE]
         gone = self._moving.appeared if self._moving else self._now - self._last_seen > LONGEST_STEP

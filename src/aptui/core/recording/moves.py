@@ -1,7 +1,7 @@
 """Finding the moves in a track: the stretches between its rests and losses."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -11,6 +11,7 @@ from aptui.core.arrays import Bools, Floats, Ints
 from aptui.core.errors import AptuiError
 from aptui.core.motion import LONGEST_FILLED_GAP, Take
 from aptui.core.recording.settings import RecorderSettings, Trigger
+from aptui.core.sequences import true_runs
 
 SPEED_WINDOW = 0.2  # seconds: averages out jitter, and is shorter than any deliberate move
 CREEP_WINDOW = 0.4  # seconds: shows motion that is too slow to stand out from the jitter, and two fit in a rest
@@ -22,6 +23,8 @@ SMALLEST_SHARE = 0.08  # of the usual move's size: anything smaller is a nudge
 SPIKE_SECONDS = 0.1  # no real excursion is this brief
 ROUNDING_ERROR = 12**-0.5  # of a number that is rounded to a whole one
 ENOUGH_SAMPLES = 50_000  # for a quantile; of more, an even selection is used
+SAME_WAY = 0.6  # the cosine of 53 degrees, within which a move goes along a heading
+SWAY_SHARE = 0.08  # of its peak speed: random sway is seldom slower, while a rest between moves is
 NOISE_MULTIPLE = 10  # a move is this much larger than the tracker's jitter
 
 
@@ -48,6 +51,16 @@ class Move:
     destination: Floats
     size: float
     appeared: bool
+
+    @property
+    def direction(self) -> Floats:
+        """From origin to destination, of length 1, or 0 if they are equal."""
+        step = self.destination - self.origin
+        return np.asarray(step / (np.linalg.norm(step) or 1))
+
+    def goes_along(self, heading: Sequence[float]) -> bool:
+        along = sum(own * other for own, other in zip(self.direction, heading, strict=False))
+        return bool(along > SAME_WAY * math.hypot(*heading))
 
     @property
     def turned_back(self) -> bool:
@@ -157,6 +170,14 @@ class Pace:
                     appeared = False
         return moves
 
+    def only_sways(self, moves: Sequence[Move]) -> bool:
+        """Whether the object neither rests nor gets its own width away. Only aptui's tracks state that width."""
+        if not (moves and {"size", "sigma"} <= self.raw.extras.keys()):
+            return False
+        widths = self.raw.extras["size"]
+        stays = np.mean(widths > max(move.size for move in moves)) > 0.5
+        return bool(stays and np.quantile(self.drift, 0.1) > SWAY_SHARE * self.drift.max())
+
     def _resting(self, speed: Floats, jitter: float, window: float, weight: int) -> float:
         """The speed, over a window, that an object at rest stays under."""
         interval = max(sample_interval(self.track.times), 1e-9)
@@ -219,12 +240,6 @@ def move_between(track: Take, first: int, last: int, appeared: bool) -> Move:
     return Move(float(track.times[first]), float(track.times[last]), path[0].copy(), path[-1].copy(), size, appeared)
 
 
-def runs(mask: Bools) -> list[tuple[int, int]]:
-    """The first and last index of each run of true values."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return list(zip(edges[::2].tolist(), (edges[1::2] - 1).tolist(), strict=True))
-
-
 def _triggered(track: Take, speed: Floats, levels: Levels, settings: RecorderSettings) -> tuple[Bools, Bools]:
     """Where a move may start, and where one that has started goes on."""
 
@@ -256,14 +271,14 @@ def _visits(times: Floats, positions: Floats, velocity: Floats, going: Bools) ->
 def _bursts(times: Floats, starting: Bools, going: Bools, pause: float) -> Iterator[tuple[int, int]]:
     """Runs of going that reach the start trigger, joined across hesitations."""
     burst: tuple[int, int] | None = None
-    for first, last in runs(going):
-        if not starting[first : last + 1].any():
+    for first, stop in true_runs(going).tolist():
+        if not starting[first:stop].any():
             continue
         if burst and times[first] - times[burst[1]] < pause:
             first = burst[0]
         elif burst:
             yield burst
-        burst = first, last
+        burst = first, stop - 1
     if burst:
         yield burst
 

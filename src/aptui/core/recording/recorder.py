@@ -42,11 +42,14 @@ def record(
     if settings.cut_at == "auto" and _pass_through(wholes):
         settings = settings.model_copy(update={"cut_at": "appearances"})
     found = [(cut, whole) for whole in wholes for cut in _with_forced(find_cuts(whole, settings), forced)]
+    nameless = {(track.object, track.origin) for track in tracks if not track.named}
     recording = Recording([], [])
     for cut, whole in sorted(found, key=lambda pair: pair[0].start):
         take = cut_out(whole, cut, wholes)
         if len(take) < 2:
             continue
+        if (take.object, take.origin) in nameless:
+            take = replace(take, object="", origin=take.origin or take.object)
         if cut.aside:
             recording.set_aside.append((replace(take, id=f"aside-{len(recording.set_aside) + 1}"), cut.aside))
         else:
@@ -58,7 +61,9 @@ def find_cuts(track: Take, settings: RecorderSettings) -> list[Cut]:
     """Where the takes of one object's whole track lie."""
     pace = Pace(track)
     moves = pace.moves(pace.levels(), settings)
-    settings = settle(moves, settings)
+    if not settings.start and pace.only_sways(moves):
+        return []
+    settings = settle(moves, settings, ended=True)
     cuts, _ = group(split_at_home(track, moves, settings), settings)
     return list(within_limits(cuts, settings))
 

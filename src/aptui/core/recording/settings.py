@@ -85,4 +85,7 @@ class RecorderSettings(BaseModel):
     zones: tuple[Zone, ...] = Field(
         (), max_length=MOST_ZONES, description="Where takes begin: the start zones, or the home."
     )
+    heading: tuple[FiniteFloat, ...] | None = Field(
+        None, min_length=2, max_length=3, description="The way that takes go, if they begin in no fixed place."
+    )
     keep_returns: bool = Field(False, description="Keep return trips, and takes that begin outside the zones.")
