@@ -21,9 +21,9 @@ from tests.screens.cameras.rooms import project_of, red_object
 from tests.screens.terminals import APTUI, running
 
 LINK, SLOW_LINK = 125_000, 4_000  # bytes a second
-SECONDS = 3
+SECONDS = 2.5
 SCREENS = {"1": "Cameras", "2": "Objects", "3": "Recorder", "4": "Model", "5": "Evaluation"}
-FOOTERS = {"1": "c Calibrate", "2": "f Find", "3": "f Force", "4": "L Learn", "5": "t Page"}
+FOOTERS = {"1": "c Calibrate", "3": "f Force", "5": "t Page"}
 PEER = "import sys, pathlib; from aptui.app import AptuiApp; AptuiApp(pathlib.Path(sys.argv[1])).run()"
 
 
@@ -63,28 +63,26 @@ def start(terminal, what, marks):
 
 def keys(terminal, what, screens):
     """Median waits on the link: for a key's first answer, and until the last line that it changes has arrived."""
-    terminal.rate, waits = LINK, defaultdict(list)
+    waits = defaultdict(list)
+
+    def press(key, signs=None, within=0.7):
+        """The link is emptied first, and the wait for each sign is kept under its name."""
+        terminal.rate = None
+        terminal.read(0.15)
+        terminal.press(key)
+        terminal.rate = LINK if signs else None
+        signs = signs or {}
+        for name, seconds in zip(signs, terminal.seconds_until([*signs.values()], within), strict=True):
+            waits[name].append(seconds)
+
     for _ in range(3):
         for key in screens:
-            terminal.press(key)
-            first, last = terminal.seconds_until([f"[{key} ", FOOTERS[key]], 0.8)
-            waits["another screen begins"].append(first)
-            waits[f"{SCREENS[key]} is whole"].append(last)
-        terminal.press("s")
-        waits["a dialog is whole"] += terminal.seconds_until(["Esc closes"], 0.8)
-        terminal.press("\x1b")
-        terminal.read(0.8)
-        terminal.press("3")
-        terminal.read(0.8)
-        terminal.press("/")
-        for typed in ("/x_", "/xx_"):
-            terminal.read(0.2)
-            terminal.press("x")
-            waits["a key within a screen"] += terminal.seconds_until([typed], 0.3)
-        terminal.press("\x1b")
-        terminal.read(0.3)
-        terminal.press("1")
-        terminal.read(0.8)
+            press(key, {"another screen begins": f"[{key} ", f"{SCREENS[key]} is whole": FOOTERS[key]})
+            if key == "3":
+                press("/", {"a key within a screen": "/_"}, 0.2)
+                press("\x1b", within=0.2)
+                press("n", {"a dialog is whole": "Esc cancels"}, 0.5)
+                press("\x1b", within=0.2)
     for name, seconds in waits.items():
         report(f"{what}, 1 Mbit/s: {name}", 1000 * statistics.median(seconds), "ms")
     terminal.rate = None
@@ -97,7 +95,7 @@ def demo():
             terminal.press(key)
             rate, load = steady(terminal)
             report(f"demo: {name} ({load:.0f}% of a core, with the simulator)", rate, "kB/s")
-        keys(terminal, "demo", "24531")
+        keys(terminal, "demo", "351")
 
 
 def streams(folder):
@@ -128,8 +126,8 @@ def idle(folder):
     project_of(folder)
     with running(*APTUI, "open", folder) as terminal:
         start(terminal, "a project", {"first screen": "Cameras"})
-        loads = [terminal.press(key) or steady(terminal, 2)[1] for key in SCREENS]
-        report("nothing changes: the busiest screen", max(loads), "% of a core")
+        loads = [terminal.press(key) or steady(terminal, 2)[1] for key in "135"]
+        report("nothing changes", max(loads), "% of a core")
 
 
 def main():

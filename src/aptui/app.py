@@ -74,7 +74,8 @@ class AptuiApp(Shell):
         if isinstance(self._target, DemoChoice) or is_project(self._target):
             with self.explaining():
                 try:
-                    return await self._show(*self._opened(self._target, create=False))
+                    await self._show(*self._opened(self._target, create=False))
+                    return
                 except AptuiError as error:
                     self._refusal = str(error)
         await self.switch_mode("start")

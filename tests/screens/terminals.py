@@ -64,7 +64,7 @@ class Terminal:
         times = dict.fromkeys(texts, float("inf"))
         for seconds, end in self.read(within):
             self._feed(end)
-            shown = "\n".join(self._screen.display) if max(times.values()) > seconds else ""
+            shown = "\n".join(self._screen.display) if max(times.values(), default=0) > seconds else ""
             times |= {text: min(times[text], seconds) for text in texts if text in shown}
         return list(times.values())
 

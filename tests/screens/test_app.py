@@ -39,7 +39,7 @@ async def test_projects_are_created_switched_and_reopened(tmp_path):
 async def test_a_second_copy_is_refused_until_the_first_has_gone(tmp_path):
     app = AptuiApp(project_with(tmp_path, [stroke(1)]))
     with Project.open(tmp_path).writing() as first:
-        async with app.run_test(size=(80, 24)) as pilot:
+        async with app.run_test(size=(80, 24)):
             await until(app, "open in another aptui")
             assert app.session is None
             first.takes.add([stroke(2)])

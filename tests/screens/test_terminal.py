@@ -58,7 +58,7 @@ def test_it_follows_a_resize_and_keeps_other_output_off_the_screen(tmp_path):
             terminal.read(0.3)
         terminal.wait_for("q Quit")
         terminal.press("u")
-        terminal.wait_for("a bug in aptui")
+        terminal.wait_for("That failed")
         terminal.press("q")
         assert terminal.exit_code() == 0 and restored(terminal)
     assert b"NOISE" not in terminal.output and b"Traceback" not in terminal.output

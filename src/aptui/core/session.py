@@ -37,7 +37,8 @@ _RECENT_TAKES = 200
 class _Undo(NamedTuple):
     description: str
     take_edits: int  # how many edits of takes came before it
-    action: Callable[[], None]
+    action: Callable[[], object]
+    awaits_model: bool = False  # a change of the learner's settings, which is undone with the learning that follows
 
 
 class Session:
@@ -165,7 +166,7 @@ class Session:
         pipeline, settings = Pipeline(sources, rig, self.project.takes, self.hear), self.project.settings
         pipeline.filing = self.filing
         pipeline.configure(settings.objects, settings.views, settings.recorder)
-        self._give_model(pipeline)
+        self._give_model(pipeline, self.model)
         return pipeline
 
     def disconnect(self) -> None:
@@ -194,7 +195,7 @@ class Session:
             self.project.update(**settings)
         else:
             self.project.settings = changed(self.project.settings, **settings)
-        self._remember(description, partial(self.update, **before))
+        self._remember(description, partial(self.update, **before), "learner" in settings)
         now = self.project.settings
         if "label" in settings:
             self.file(label=now.label)
@@ -221,14 +222,15 @@ class Session:
         else:
             self.project.model_path.unlink(missing_ok=True)
         self._remember(description, partial(self.set_model, self.model))
-        self.model = model
-        if self.pipeline:
-            self._give_model(self.pipeline)
+        with self._lock:
+            if self.pipeline:  # first, so that a model that is shown is also at work
+                self._give_model(self.pipeline, model)
+            self.model = model
 
     def set_tolerance(self, tolerance: float) -> None:
         self.tolerance = tolerance
         if self.pipeline:
-            self._give_model(self.pipeline)
+            self._give_model(self.pipeline, self.model)
 
     def learn(self, progress: Progress = silent) -> Model:
         """Learn from the takes marked for training, in a process that `progress` can cancel."""
@@ -239,6 +241,7 @@ class Session:
         settings = settings.model_copy(update={"keep": tuple(name for name in settings.keep if name in ids)})
         model = in_process(partial(learn, takes, settings, previous=self.model), progress, "Learning")
         self.set_model(model, "learning")
+        self._join_with_its_cause()
         return model
 
     def undo(self) -> str | None:
@@ -249,9 +252,14 @@ class Session:
         last.action()
         return last.description
 
-    def _remember(self, description: str, action: Callable[[], None]) -> None:
+    def _remember(self, description: str, action: Callable[[], None], awaits_model: bool = False) -> None:
         if description:
-            self._undos.append(_Undo(description, self.project.takes.last_edit, action))
+            self._undos.append(_Undo(description, self.project.takes.last_edit, action, awaits_model))
+
+    def _join_with_its_cause(self) -> None:
+        *_, cause, learning = None, *self._undos
+        if cause and learning and cause.awaits_model and cause.take_edits == learning.take_edits:
+            self._undos[-2:] = [_Undo(cause.description, cause.take_edits, lambda: (learning.action(), cause.action()))]
 
     def _keep_unread_model(self) -> None:
         """It may be of a newer format, or hold the user's names, and undo could not bring it back."""
@@ -263,10 +271,10 @@ class Session:
             raise AptuiError(f"Cannot replace {path}: {error.strerror}. Make its folder writable.") from error
         log.warning("The model that could not be read is kept as %s.", kept)
 
-    def _give_model(self, pipeline: Pipeline) -> None:
-        if self.model:
+    def _give_model(self, pipeline: Pipeline, model: Model | None) -> None:
+        if model:
             import_module("aptui.core.learning.kernels")  # slow to load, so not on the pipeline's thread
-        pipeline.use_model(self.model, self.tolerance)
+        pipeline.use_model(model, self.tolerance)
 
     def _fitting_rig(self, sources: list[Source]) -> Rig | None:
         """The pictures must still be shown with a wrong rig, so that the user can calibrate again."""

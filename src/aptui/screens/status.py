@@ -120,5 +120,9 @@ class StatusLine(Static):
         screen, text = _NEXT_STEPS[session.next_step]
         if session.next_step == "evaluate" and hasattr(session, "simulation"):
             text = "steer with the arrow keys"
+        elif session.next_step == "record" and session.filing.armed:
+            text = "let the video play" if session.replay else "move the object, rest, and repeat"
+        elif session.replay and session.next_step in ("record", "evaluate"):
+            text = "Space to cut the video into takes" if session.next_step == "record" else "Space plays the video"
         here = TITLES[int(screen) - 1].lower() == self.app.current_mode
         return f"Next: {text}" if here else f"Next: {screen}, then {text}", "strong"

@@ -20,8 +20,10 @@ async def test_learning_keeping_a_take_and_undoing(tmp_path):
         await pilot.press("space")
         await until(app, "kept by you")
         await until(app, lambda: not app.session.model.outliers)
+        await until(app, lambda: not app.jobs)
         await pilot.press("u")
         await until(app, "Take stray moves against")
+        await until(app, lambda: app.session.model.outliers and not app.session.project.settings.learner.keep)
 
 
 async def test_it_says_when_the_training_takes_have_changed(tmp_path):
