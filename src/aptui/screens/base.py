@@ -76,6 +76,8 @@ class AppScreen(Screen[None]):
 
     def on_screen_suspend(self) -> None:
         self._timer.pause()
+        for line in self.query(StatusLine):  # it stays in view behind a dialog, which finished work may have opened
+            line.poll()
 
     def ask(self, question: str, then: Callable[[str], object], default: str = "", hint: str = "") -> None:
         """Ask for a line of text. If `then` raises an AptuiError, the dialog shows it and stays open."""

@@ -40,6 +40,7 @@ class Dialog(ModalScreen[None]):
     Dialog #box {
         width: 72; max-width: 96%; height: auto; max-height: 92%; padding: 0 1;
         border: round $primary; border-title-style: bold; border-title-color: $foreground; background: $surface;
+        border-subtitle-color: $foreground 70%;
     }
     Dialog .hint { color: $text-muted; }
     Dialog .error { color: $text-error; display: none; }

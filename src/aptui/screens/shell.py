@@ -126,14 +126,17 @@ class Shell(App[None]):
                 running.cancelled.set()
         job = Job(title)
 
+        results: list[Result] = []
+
+        def end() -> None:
+            self.jobs.remove(job)
+            if then and results and not job.cancelled.is_set():
+                then(results[0])
+
         def run() -> None:
-            try:
-                with self.explaining():
-                    result = work(job.report)
-                    if then and not job.cancelled.is_set():
-                        self.later(lambda: then(result))
-            finally:
-                self.later(lambda: self.jobs.remove(job))
+            with self.explaining():
+                results.append(work(job.report))
+            self.later(end)
 
         self.jobs.append(job)
         threading.Thread(target=run, name=title, daemon=True).start()

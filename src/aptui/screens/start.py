@@ -47,7 +47,7 @@ class StartScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         with Vertical() as box:
-            box.border_title, box.border_subtitle = "aptui", "Arrows move, Enter chooses"
+            box.border_title = "aptui"
             yield Static(_WELCOME)
             yield self._refusal
             yield Menu()
@@ -85,7 +85,8 @@ class StartScreen(Screen[None]):
 
 
 def choose_demo(shell: Shell) -> None:
-    from aptui.sim.scenarios import scenario_names
+    from aptui.sim.scenarios import load_scenario, scenario_names
 
     names = sorted(scenario_names(), key=lambda name: name != "intersection")
-    shell.push_screen(Choose("Scenario", [(name, DemoChoice(name)) for name in names], shell.open))
+    options = [(f"{name}: {load_scenario(name).description}", DemoChoice(name)) for name in names]
+    shell.push_screen(Choose("Scenario", options, shell.open))

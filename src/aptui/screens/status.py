@@ -24,6 +24,7 @@ _NEXT_STEPS: "dict[Step, tuple[str, str]]" = {
     "learn": ("4", "L to learn"),
     "evaluate": ("5", "move the object for a verdict"),
 }
+_KEY_IN_ADVICE = r"\d(?=, then)|Space|\b\w(?= to )"
 _RATE_INTERVAL = 1.0  # seconds: a figure that flickers cannot be read, and costs bandwidth
 
 
@@ -88,6 +89,8 @@ class StatusLine(Static):
         if parts != self._parts:
             self._parts = parts
             texts = [Text(printable(text), colour(self, role)) for text, role in parts]
+            if texts[-1].plain.startswith("Next: "):
+                texts[-1].highlight_regex(_KEY_IN_ADVICE, f"bold {colour(self, 'notice')}")
             self.update(Text(" ") + Text.assemble((" │ ", "dim")).join(texts), layout=False)
 
     def _tracking(self) -> list[tuple[str, str]]:

@@ -36,7 +36,7 @@ class RecorderSign(Sign):
         elif not session.filing.armed:
             self.show("OFF", "muted", caption="Space arms the recorder")
         elif any(state.recording_since is not None for state in states):
-            self.show("● REC", "bad", caption=f"{label}   f ends, X discards", filled=True)
+            self.show("REC", "bad", caption=f"{label}   f ends, X discards", filled=True)
         elif last and last.stored:
             kept = f"set aside: {last.aside}" if last.aside else "saved"
             self.show("READY", "notice" if last.aside else "good", caption=f"take {last.take.id} {kept}")

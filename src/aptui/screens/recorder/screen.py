@@ -62,7 +62,7 @@ class RecorderScreen(ReplayScreen):
     RecorderScreen #right { width: 1fr; }
     RecorderScreen.-narrow #right { width: 36; }
     RecorderScreen RecorderSign { height: 9; }
-    RecorderScreen.-low RecorderSign { height: 6; }
+    RecorderScreen.-low RecorderSign { height: 7; }
     RecorderScreen SpeedChart { height: 9; }
     RecorderScreen.-low SpeedChart { height: 6; }
     """
@@ -72,7 +72,7 @@ class RecorderScreen(ReplayScreen):
         self._entries: dict[int, Entry] = {}
         self._replay_bar = ReplayBar()
         self._version, self._object = -1, 0
-        self._list = RowList(("id", "label", "s", "use", ""), _NO_TAKES, several=True, follow=True, classes="panel")
+        self._list = RowList(("id", "label", "secs", "use", ""), _NO_TAKES, several=True, follow=True, classes="panel")
 
     def compose_body(self) -> ComposeResult:
         with Horizontal():
