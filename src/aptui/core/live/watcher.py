@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from aptui.core.learning.model import Model
     from aptui.core.learning.recognition.recogniser import Belief, Recogniser
 
+_STOP_STATES = 2  # on each side of the present one, since takes stop in slightly different places
+_PATIENCE = 3  # times the mean stop, which counts the takes that did not stop too
+
 
 class Watcher:
     """`finish_take` is given the object's name and a cut, and says whether a take came of it."""
@@ -49,6 +52,7 @@ class Watcher:
 
     def add(self, time: float, position: Floats | None, extras: Mapping[str, float]) -> None:
         self._time, self._position = time, position
+        self.recorder.expected_stop = self._expected_stop()
         try:
             cuts = self.recorder.add(time, position, extras)
         except AptuiError as error:  # a trigger or zone that does not fit this object
@@ -71,6 +75,19 @@ class Watcher:
             self._catch_up()
         if began and since is not None:
             self._emit(TakeStarted(self.name, since))
+
+    def _expected_stop(self) -> float:
+        """How long to wait here before ending the take, if the training takes stop here on their way, as to pour."""
+        belief = self._belief
+        if not (self._recogniser and belief and belief.primitive) or belief.alarm or belief.state is None:
+            return 0.0
+        model = self._recogniser.model
+        near = model.grammar.by_id[belief.primitive].states
+        if belief.state not in near:
+            return 0.0
+        here = near.index(belief.state)
+        states = list(near[max(here - _STOP_STATES, 0) : here + _STOP_STATES + 1])
+        return 0.0 if model.states.ends[states].any() else _PATIENCE * float(model.profile.dwells[states].sum())
 
     def _catch_up(self) -> None:
         """A take is noticed a little after its start, so the recogniser is shown what it has missed."""

@@ -37,12 +37,14 @@ class LiveRecorder:
     """Cuts one object's motion into takes as it happens.
 
     A cut may overlap earlier ones, and then replaces them: that happens once, when a habit is noticed.
-    `smallest` is the least size of a move until the data shows the usual one.
+    `smallest` is the least size of a move until the data shows the usual one. `expected_stop` may be set to the seconds
+    for which the object can rest where it is now without ending its take.
     """
 
     def __init__(self, settings: RecorderSettings, smallest: float = 0.0) -> None:
         self.settings = settings
         self.levels = Levels(np.inf, np.inf, smallest)
+        self.expected_stop = 0.0
         self._smallest = smallest
         self._rows = np.empty((0, 0))  # time, position, extras
         self._fresh: list[list[float]] = []
@@ -50,6 +52,7 @@ class LiveRecorder:
         self._moves: deque[Move] = deque(maxlen=HABIT_MEMORY)
         self._pending: list[Move] = []
         self._moving: Move | None = None
+        self._stopped: Move | None = None  # a move that ended at an expected stop
         self._forced_since: float | None = None
         self._spoiled = False
         self._now = self._last_seen = self._looked = self._levelled = self._done_until = self._last_end = -np.inf
@@ -60,7 +63,7 @@ class LiveRecorder:
         """When the take in progress began."""
         if self._forced_since is not None:
             return self._forced_since
-        first = self._pending[0] if self._pending else self._moving
+        first = self._pending[0] if self._pending else self._stopped or self._moving
         return first.start if first and not self._spoiled else None
 
     def recent(self, since: float = -np.inf) -> Take:
@@ -95,6 +98,7 @@ class LiveRecorder:
     def discard(self) -> None:
         """Forget the take in progress, and the remainder of the present move."""
         self._forced_since, self._pending, self._spoiled = None, [], self._moving is not None
+        self._stopped = None
         self._moves.clear()
 
     def finish(self, aside: str = "") -> list[Cut]:
@@ -122,17 +126,34 @@ class LiveRecorder:
             return []
         if self._spoiled and (finished or self._moving is None):
             finished, self._spoiled = finished[1:], False
+        gone = self._moving.appeared if self._moving else self._now - self._last_seen > LONGEST_STEP
+        finished = self._across_stops(finished, may_wait=not (ended or gone))
         self._moves.extend(finished)
         self._pending += finished
         if (finished or ended) and (settled := settle([*self._moves], self.settings, ended)) is not self.settings:
             self.settings, self._last_end = settled, -np.inf
             self._pending = [move for move in self._moves if self._now - move.start < LONGEST_LIVE_TAKE]
-        gone = self._moving.appeared if self._moving else self._now - self._last_seen > LONGEST_STEP
         closing = ended or (gone and self.settings.cut_at != "home")
         cuts, self._pending = group(self._pending, self.settings, closing)
         cuts = list(within_limits(cuts, self.settings, self._last_end))
         self._last_end = max([self._last_end, *(cut.end for cut in cuts if not cut.aside)])
         return cuts
+
+    def _across_stops(self, finished: list[Move], may_wait: bool) -> list[Move]:
+        """The finished moves, joined across an expected stop, without one that may still go on after such a stop."""
+        stopped, self._stopped = self._stopped, None
+        settings = self.settings
+        expected = (
+            self.expected_stop > settings.pause and settings.cut_at == "auto" and not (settings.start or settings.stop)
+        )
+        waiting = expected or (stopped is not None and not finished)
+        if stopped and finished and not finished[0].appeared:
+            finished = [stopped.joined(finished[0]), *finished[1:]]
+        elif stopped:
+            finished = [stopped, *finished]
+        if finished and may_wait and waiting and (self._moving or self._now < finished[-1].end + self.expected_stop):
+            *finished, self._stopped = finished
+        return finished
 
     def _remember(self) -> None:
         if not self._fresh:

@@ -62,6 +62,10 @@ class Move:
         along = sum(own * other for own, other in zip(self.direction, heading, strict=False))
         return bool(along > SAME_WAY * math.hypot(*heading))
 
+    def joined(self, later: "Move") -> "Move":
+        size = max(self.size, later.size, float(np.linalg.norm(later.destination - self.origin)))
+        return replace(self, end=later.end, destination=later.destination, size=size)
+
     @property
     def turned_back(self) -> bool:
         return bool(np.linalg.norm(self.destination - self.origin) < self.size / 2)
