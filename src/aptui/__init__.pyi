@@ -13,7 +13,7 @@ from .core.formats.takes import read_takes, write_takes
 from .core.formats.tracks import read_tracks, write_tracks
 from .core.geometry.boards.board import Board, parse_board
 from .core.geometry.calibration.solving import calibrate
-from .core.geometry.ground import ground_rig
+from .core.geometry.ground import ground_rig, to_ground
 from .core.geometry.rig import Camera, Rig
 from .core.geometry.world import world_from_points, world_from_sources
 from .core.inspection.contents import inspect
@@ -122,6 +122,7 @@ __all__ = [
     "split",
     "state_graph",
     "timeline",
+    "to_ground",
     "track",
     "trim",
     "valid_as_published",

@@ -1,8 +1,10 @@
+import cv2
 import numpy as np
 import pytest
 
 from aptui.core.formats.takes import read_takes
 from aptui.core.formats.tracks import read_tracks
+from aptui.core.project.folder import Project
 from tests.core.formats import samples
 from tests.core.formats.samples import saved
 
@@ -46,3 +48,22 @@ def test_nothing_is_overwritten_by_a_mistake(run, tmp_path):
     for arguments in ((source, "-o", source), (source.parent, "-o", source), (tmp_path / "none.csv", "-o", other)):
         assert run("convert", *arguments).code == 1
     assert (source.read_text(), other.read_text()) == (samples.TUM, "kept")
+
+
+def test_four_ground_points_turn_another_trackers_pixels_into_metres(run, tmp_path):
+    cv2.imwrite(str(tmp_path / "street.png"), np.zeros((480, 640, 3), np.uint8))
+    points = [f"--ground={point}" for point in ("80,400=0,0", "560,410=7,0", "430,150=7,20", "220,150=0,20")]
+    assert run("world", tmp_path / "street.png", *points, "-o", tmp_path / "street.toml").code == 0
+    source = saved(tmp_path, "t,x,y\n0,80,400\n1,430,150\n2,320,-400\n")
+    options = ("--calibration", tmp_path / "street.toml", "-o")
+    assert "1 sample above the horizon" in run("convert", source, *options, tmp_path / "metres.csv").err
+    [take] = read_takes(tmp_path / "metres.csv")
+    assert take.unit == "m" and np.abs(take.positions - [[0, 0], [7, 20]]).max() < 0.01
+    assert "not in pixels" in run("convert", tmp_path / "metres.csv", *options, tmp_path / "twice.csv").err
+
+
+def test_takes_can_be_added_to_a_project(run, tmp_path):
+    project = Project.create(tmp_path / "project")
+    assert run("convert", saved(tmp_path, samples.MOT), "--fps=10", "-o", project.folder).code == 0
+    assert run("convert", project.folder, "-o", project.folder).code == 1
+    assert run("inspect", project.folder, "--json").json["takes"] == 2

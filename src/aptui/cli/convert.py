@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aptui.cli.shared.inputs import refuse_overwriting, takes_from
+from aptui.cli.shared.judging import naming
 from aptui.cli.shared.output import JsonOption, progress_bars, show, show_json
 from aptui.cli.shared.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 from aptui.core.errors import AptuiError
@@ -19,11 +20,14 @@ if TYPE_CHECKING:
 
 def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables, folders of them, or projects.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The takes as .csv, or the tracks as .trc.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="Takes as .csv, tracks as .trc, or a project.")],
     point: PointOption = None,
     fps: FpsOption = None,
     min_confidence: MinConfidenceOption = None,
     columns: ColumnsOption = None,
+    calibration: Annotated[
+        Path | None, typer.Option(metavar="RIG", help="Turn pixels into lengths, by a rig from 'aptui world --ground'.")
+    ] = None,
     label: Annotated[str | None, typer.Option(help="Give every take this label.")] = None,
     join: Annotated[bool, typer.Option("--join", help="Join all the takes into one.")] = False,
     split: Annotated[bool, typer.Option("--split", help="Split each take in the middle of its rests.")] = False,
@@ -48,14 +52,19 @@ def command(
 
     from aptui.core.formats.takes import write_takes
     from aptui.core.formats.tracks import as_tracks, read_tracks, write_tracks
-    from aptui.core.project.folder import is_project
+    from aptui.core.project.folder import Project, is_project
 
-    if output.suffix.lower() not in (".csv", ".trc", ".txt", ""):
+    project = Project.open(output) if is_project(output) else None
+    if not project and output.suffix.lower() not in (".csv", ".trc", ".txt", ""):
         raise AptuiError(f"Cannot write {output}: only CSV and TRC are written. End its name with .csv or .trc.")
     tracks = tracks or output.suffix.lower() == ".trc"
     if tracks and (label is not None or join or split or split_at):
         raise AptuiError("Tracks are whole and have no labels. Write takes as .csv to label, split or join them.")
-    refuse_overwriting(output, files)
+    if tracks and (calibration or project):
+        raise AptuiError("--calibration and projects are for takes. Write takes as .csv, and convert those to tracks.")
+    if project and any(path.resolve() == output.resolve() for path in files):
+        raise AptuiError(f"{output} is also an input, and would get every take twice. Choose another output.")
+    refuse_overwriting(None if project else output, [*files, calibration])
 
     reading: dict[str, Any] = {"point": point, "fps": fps, "min_confidence": min_confidence, "columns": columns}
     motions: list[Take] | list[Track]
@@ -66,11 +75,26 @@ def command(
             write_tracks(motions, output)
         else:
             takes = takes_from(files, progress=progress, **reading)
+            if calibration:
+                takes = _on_ground(takes, calibration)
             if join or split or split_at:
                 takes = _edited(takes, join, split, split_at)
             motions = takes if label is None else [replace(take, label=label) for take in takes]
-            write_takes(motions, output)
+            if project:
+                with project.writing():
+                    project.takes.add([take for take in motions if len(take)])
+            else:
+                write_takes(motions, output)
     _report(motions, "track" if tracks else "take", output, as_json)
+
+
+def _on_ground(takes: list["Take"], calibration: Path) -> list["Take"]:
+    from aptui.core.formats.rigs.files import read_rig
+    from aptui.core.geometry.ground import to_ground
+
+    rig = read_rig(calibration)
+    with naming([calibration]):
+        return to_ground(takes, rig)
 
 
 def _edited(takes: list["Take"], joined: bool, at_rests: bool, times: list[float] | None) -> list["Take"]:

@@ -1,6 +1,7 @@
 """One camera over flat ground: known points turn its pixels into lengths."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import cast
@@ -14,6 +15,9 @@ from aptui.core.errors import AptuiError
 from aptui.core.geometry.boards.poses import usual_lens
 from aptui.core.geometry.matching import camera_for
 from aptui.core.geometry.rig import Camera, Rig
+from aptui.core.geometry.triangulation import on_ground
+from aptui.core.motion import DERIVED_COLUMNS, Take
+from aptui.core.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +28,9 @@ _MOST_ERROR = 0.01
 
 _THINNEST_TRIANGLE = 0.002
 """Of three points, as a share of the square of all the points' extent."""
+
+_MOST_OUTSIDE = 0.1
+"""The share of samples that a tracker may place beyond the picture's edge."""
 
 _PULL = 1e-3
 """Pixels of error that a far-fetched lens is worth: only enough to choose among lenses that fit."""
@@ -91,3 +98,23 @@ def _check(source: Source, pixels: Floats, ground: Floats) -> None:
     good = set(map(tuple, triples[wide].tolist()))
     if not any(good.issuperset(combinations(four, 3)) for four in combinations(range(len(pixels)), 4)):
         raise AptuiError("Too many of the ground points lie on one line. Choose four at the corners of a wide area.")
+
+
+def to_ground(takes: Sequence[Take], rig: Rig) -> list[Take]:
+    """Takes in the pixels of a ground rig's picture, placed on the ground. Samples above the horizon are dropped."""
+    if len(rig.cameras) > 1 or not rig.world:
+        raise AptuiError("The calibration is not of one camera over the ground. Make one with 'aptui world --ground'.")
+    (camera,), placed = rig.cameras, []
+    for take in takes:
+        if take.dimensions != 2 or take.unit not in ("", "px"):
+            raise AptuiError(f"Take {take.id} is not in pixels, so it needs no calibration. Leave that out.")
+        positions = on_ground(camera, camera.undistort(take.positions))[:, :2]
+        extras = {name: column for name, column in take.extras.items() if name not in DERIVED_COLUMNS}
+        moved = replace(take, positions=positions, unit=rig.unit, extras=extras)
+        placed.append(moved.select(np.isfinite(positions[:, 0])))
+    if lost := sum(map(len, takes)) - sum(map(len, placed)):
+        log.warning("Dropped %s above the horizon.", counted(lost, "sample"))
+    pixels = np.vstack([np.empty((0, 2)), *(take.positions for take in takes)])
+    if camera.size and len(pixels) and ((pixels < 0) | (pixels > camera.size)).any(axis=1).mean() > _MOST_OUTSIDE:
+        log.warning("Many samples lie outside the calibrated picture of %dx%d. Check that it is theirs.", *camera.size)
+    return placed
