@@ -53,3 +53,8 @@ def test_a_mistake_writes_nothing(run, model, tmp_path, arguments, message):
 
 def test_it_never_overwrites_the_model(run, model):
     assert "also an input" in run("generate", model, "-o", model).err
+
+
+def test_a_route_may_be_given_by_its_number(run, model):
+    (motion,) = run("generate", model, "--route", 2, "--json").json["motions"]
+    assert motion["route"].split() == list(model_of("pick-and-place").routes[1].route)

@@ -23,7 +23,7 @@ def command(
     model: Annotated[Path, typer.Argument(help="A model file, or a project.")],
     action: Annotated[str | None, typer.Option(help="A label of the training takes, or a route's name.")] = None,
     route: Annotated[
-        str | None, typer.Option(help="Primitives' ids with spaces between, or names with commas.")
+        str | None, typer.Option(help="A route's number or name, its primitives' ids, or their names with commas.")
     ] = None,
     origin: Annotated[str | None, typer.Option("--from", help="Where to begin: X,Y[,Z] or a primitive.")] = None,
     destination: Annotated[str | None, typer.Option("--to", help="Where to end: X,Y[,Z] or a primitive.")] = None,
@@ -65,7 +65,7 @@ def command(
     other = _point(reference)
     if reference is not None and other is None:
         raise AptuiError(f"The reference {reference!r} is not a point. Write it as X,Y or X,Y,Z.")
-    steps = None if route is None else _steps(route)
+    steps = None if route is None else list(learned.find_route(route))
     if action is None and route is None and (first or last or by or weight):
         weights = dict(map(_weight, weight or ()))
         steps = list(plan(learned, first, last, by=by or "time", weights=weights, reference=other).route)
@@ -104,10 +104,6 @@ def _point(text: str | None) -> list[float] | None:
         return [float(part) for part in text.split(",")] if text and "," in text else None
     except ValueError:
         return None
-
-
-def _steps(route: str) -> list[str]:
-    return [step.strip() for step in route.split("," if "," in route else None) if step.strip()]
 
 
 def _weight(text: str) -> tuple[str, float]:
