@@ -1,5 +1,6 @@
 import json
 import shutil
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -125,3 +126,31 @@ def test_watch_refuses_a_model_that_cannot_judge_its_cameras(run, tmp_path, axes
     learn([replace(take, positions=take.positions[:, :axes], unit=unit) for take in takes]).save(tmp_path / "m.json")
     outcome = run("watch", "--simulate", "pick-and-place", "--model", tmp_path / "m.json", "--seconds", 5)
     assert (outcome.code, outcome.out) == (1, "") and cause in outcome.err
+
+
+def test_cutting_again_replaces_a_projects_takes_and_can_be_undone(run, shuttle, tmp_path):
+    folder = Project.create(tmp_path / "project").folder
+
+    def stored():
+        with closing(Project.open(folder).takes) as store:
+            return [entry.take.label for entry in store.entries()]
+
+    assert run("record", shuttle, "--label", "push", "-o", folder).code == 0
+    assert "already had 8 takes" in run("record", shuttle, "-o", folder).err
+    assert "Replaced 8 takes" in run("record", shuttle, "--pause", 5, "-o", folder).err
+    assert stored() == ["push"]
+    assert run("takes", folder, "--undo").code == 0
+    assert stored() == ["push"] * 8
+
+
+def test_a_folder_is_read_without_the_takes_that_were_set_aside(run, shuttle, tmp_path):
+    (tmp_path / "takes").mkdir()
+    assert run("record", shuttle, "-o", tmp_path / "takes" / "monday.csv").code == 0
+    assert len(read_takes(tmp_path / "takes")) == 4
+
+
+def test_evaluate_suggests_a_timeline_for_an_uncut_track(run, shuttle, tmp_path):
+    run("record", shuttle, "-o", tmp_path / "takes.csv")
+    run("learn", tmp_path / "takes.csv", "-o", tmp_path / "model.json")
+    assert "--continuous" in run("evaluate", tmp_path / "model.json", shuttle).err
+    assert "--continuous" not in run("evaluate", tmp_path / "model.json", tmp_path / "takes-set-aside.csv").err

@@ -1,5 +1,6 @@
 """`aptui evaluate`: a verdict for each take."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from aptui.core.learning.evaluation import Confusion, Evaluation
     from aptui.core.learning.timeline.episodes import Episode
 
+_UNCUT = 3  # times the longest route's duration
 _HEADER = ("id", "verdict", "action", "score", "route", "reason")
 
 
@@ -78,6 +80,9 @@ def command(
         _show_timeline(episodes, as_json)
         return
     _show_verdicts(results, as_json)
+    usual = max((route.duration for route in model.routes), default=math.inf)
+    if all(r.verdict == "invalid" and t.duration > _UNCUT * usual for t, r in zip(takes, results, strict=True)):
+        say("This lasts far longer than the learned takes. If it is an uncut track, add --continuous.")
     learned = {*(model.namer.actions if model.namer else ()), *model.route_names.values()}
     if learned and (unknown := sorted({result.label for result in results} - learned - {""})):
         say(f"The model never learned {counted(len(unknown), 'label')}, so it cannot give: {', '.join(unknown[:5])}.")

@@ -47,7 +47,8 @@ def with_options(settings: "RecorderSettings", zones: list[str] | None, **given:
 def command(
     source: Annotated[Path, typer.Argument(metavar="TRACKS", help="Tracks, ours or another tool's, or a project.")],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The takes, as CSV.  [default: into the project]")
+        Path | None,
+        typer.Option("--output", "-o", help="A CSV file for the takes, or a project.  [default: into the project]"),
     ] = None,
     label: Annotated[str, typer.Option(help="The action that all these takes show.")] = "",
     cut_at: CutAtOption = None,
@@ -81,12 +82,13 @@ def command(
     from aptui.core.recording.settings import RecorderSettings
 
     project = Project.open(source) if is_project(source) else None
-    if not (output or project):
+    target = Project.open(output) if output and is_project(output) else output or project
+    if target is None:
         raise AptuiError("Say where to write the takes, as in: -o takes.csv")
-    for written in (output, _beside(output)) if output else ():
-        refuse_overwriting(written, [source, project and project.tracks_path])
-    if project and not output:
-        project.takes.entries()  # a damaged store is refused before the recordings are tracked
+    for written in (target, _beside(target)) if isinstance(target, Path) else ():
+        refuse_overwriting(written, [source, project.tracks_path if project else None])
+    if isinstance(target, Project):
+        target.takes.entries()  # a damaged store is refused before the recordings are tracked
     given = {"cut_at": cut_at, "pause": pause, "start": start, "stop": stop, "shortest": shortest, "longest": longest}
     given |= {"wait": wait, "keep_returns": keep_returns or None}
     settings = with_options(project.settings.recorder if project else RecorderSettings(), zones, **given)
@@ -97,7 +99,7 @@ def command(
     recording = record(tracks, settings, label=label, forced=spans)
     if not (recording.takes or recording.set_aside):
         raise AptuiError(f"Nothing moves in {source}, so there is no take. Check the tracks, or use --force START:END.")
-    _report(recording, _write(recording, output) if output else _store(recording, source), as_json)
+    _report(recording, _write(recording, target) if isinstance(target, Path) else _store(recording, target), as_json)
 
 
 def _span(text: str) -> tuple[float, float]:
@@ -114,6 +116,8 @@ def _tracks_of(project: "Project") -> "list[Track]":
     from aptui.core.tracking.offline import track
 
     if project.tracks_path.exists():
+        if project.rig_path.exists() and project.rig_path.stat().st_mtime > project.tracks_path.stat().st_mtime:
+            say(f"Warning: the rig is newer than the tracks. If it has changed, run 'aptui track {project.folder}'.")
         return read_tracks(project.tracks_path)
     with progress_bars() as progress:
         settings = project.settings
@@ -121,7 +125,9 @@ def _tracks_of(project: "Project") -> "list[Track]":
 
 
 def _beside(output: Path) -> Path:
-    return output.parent / f"{output.stem}-set-aside{output.suffix}"
+    from aptui.core.formats.reading.folders import SET_ASIDE
+
+    return output.parent / f"{output.stem}{SET_ASIDE}{output.suffix}"
 
 
 def _write(recording: "Recording", output: Path) -> tuple[Path, str]:
@@ -135,14 +141,17 @@ def _write(recording: "Recording", output: Path) -> tuple[Path, str]:
     return output, f"They are in {beside}."
 
 
-def _store(recording: "Recording", folder: Path) -> tuple[Path, str]:
-    from aptui.core.project.folder import Project
-
-    with Project.open(folder).writing() as project, project.takes.transaction():
-        for take, aside in [*((take, "") for take in recording.takes), *recording.set_aside]:
-            labelled = replace(take, label=take.label or project.settings.label)
-            project.takes.add_recorded(labelled, "aside" if aside else "train", aside)
-    return folder, f"Bring any back with 'aptui takes {folder} ID --use train'."
+def _store(recording: "Recording", project: "Project") -> tuple[Path, str]:
+    found = [*((take, "") for take in recording.takes), *recording.set_aside]
+    cuts = [(replace(take, label=take.label or project.settings.label), aside) for take, aside in found]
+    with project.writing():
+        added, replaced = project.takes.add_cuts(cuts)
+    command = f"aptui takes {project.folder}"
+    if known := len(cuts) - added:
+        say(f"The project already had {counted(known, 'take')} of these, with labels and uses that stay as they were.")
+    if replaced:
+        say(f"Replaced {counted(replaced, 'take')} of the same motions, cut differently. '{command} --undo' undoes it.")
+    return project.folder, f"Bring any back with '{command} ID --use train'."
 
 
 def _report(recording: "Recording", places: tuple[Path, str], as_json: bool) -> None:

@@ -66,6 +66,8 @@ def refuse_overwriting(
     """
     if output is None:
         return
+    if output.is_dir() and kind is None:
+        raise AptuiError(f"Cannot write {output}: it is a folder. Give the name of a file.")
     if str(output) == "-" or (output.exists() and not output.is_file() and not output.is_dir()):
         raise AptuiError(f"Cannot write {output}: -o takes the name of a file. For a pipe, use --json instead.")
     if not output.absolute().parent.is_dir():

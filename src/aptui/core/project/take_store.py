@@ -118,6 +118,26 @@ class TakeStore:
             self.version += 1
             return entry
 
+    def add_cuts(self, cuts: Sequence[tuple[Take, str]]) -> tuple[int, int]:
+        """Store a recording's takes, each with why it is set aside, if it is, as one edit that can be undone.
+
+        Entries that hold the same motion but were cut differently are replaced, and hand on their label. Returns the
+        numbers of takes added and of entries replaced.
+        """
+        with self.transaction():
+            found = [(take, note, self._same_motion(take)) for take, note in cuts]
+            held = {entry.key for take, note, same in found for entry in same if _holds(entry, take, note)}
+            new = [(take, note, same) for take, note, same in found if not held & {entry.key for entry in same}]
+            stale = sorted({entry.key for *_, same in found for entry in same} - held)
+            if new or stale:
+                with self._edit(f"record {counted(len(new), 'take')}", stale) as (_, created):
+                    self._remove(stale)
+                    for take, note, same in new:
+                        labels = {entry.take.label for entry in same} - {""}
+                        labelled = replace(take, label=take.label or (labels.pop() if len(labels) == 1 else ""))
+                        created.append(self.add_recorded(labelled, "aside" if note else "train", note).key)
+            return len(new), len(stale)
+
     def add(self, takes: Sequence[Take], use: Use = "train", note: str = "") -> None:
         """Import takes. An id that is in use gets a suffix."""
         with self._edit(f"import {counted(len(takes), 'take')}", []) as (database, created):

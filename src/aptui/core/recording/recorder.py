@@ -43,13 +43,16 @@ def record(
         settings = settings.model_copy(update={"cut_at": "appearances"})
     found = [(cut, whole) for whole in wholes for cut in _with_forced(find_cuts(whole, settings), forced)]
     nameless = {(track.object, track.origin) for track in tracks if not track.named}
+    files = {
+        origin for _, origin in nameless if origin
+    }  # a track's file says where a take is from, unless it has several
     recording = Recording([], [])
     for cut, whole in sorted(found, key=lambda pair: pair[0].start):
         take = cut_out(whole, cut, wholes)
         if len(take) < 2:
             continue
         if (take.object, take.origin) in nameless:
-            take = replace(take, object="", origin=take.origin or take.object)
+            take = replace(take, object="", origin=take.origin if len(nameless) == len(files) else take.object)
         if cut.aside:
             recording.set_aside.append((replace(take, id=f"aside-{len(recording.set_aside) + 1}"), cut.aside))
         else:

@@ -18,6 +18,9 @@ log = logging.getLogger(__name__)
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".trc", ".tum")
 """The files in a folder that are read. A file that is named directly may have any suffix."""
 
+SET_ASIDE = "-set-aside"
+"""Ends the stem of a file of return trips and the like, which must not be learned with the takes beside it."""
+
 
 def read_path(path: Path, reading: Reading, progress: Progress, *, as_tracks: bool) -> list[Take]:
     """The cleaned motions in a file or folder."""
@@ -42,7 +45,10 @@ def tables_in(folder: Path) -> list[Path]:
 
 
 def _read_folder(folder: Path, reading: Reading, progress: Progress, as_tracks: bool) -> list[Take]:
-    files = tables_in(folder)
+    tables = tables_in(folder)
+    files = [file for file in tables if not file.stem.endswith(SET_ASIDE)]
+    if aside := len(tables) - len(files):
+        log.info("%s: passed over %s of takes that were set aside.", folder, counted(aside, "file"))
     takes: list[Take] = []
     long_ids, skipped = [], []
     for done, file in enumerate(files):
