@@ -122,8 +122,9 @@ def test_a_take_is_on_disk_before_its_start_is_announced(tmp_path):
     assert recovered == [1, 1]
 
 
-def test_a_camera_that_pans_raises_the_alarm_and_later_takes_are_set_aside(monkeypatch):
-    simulation = small_simulation(2, "chessboard")
+@pytest.mark.parametrize("count", [2, 3], ids=["two takes", "the first is cut again after the pan"])
+def test_a_camera_that_pans_raises_the_alarm_and_later_takes_are_set_aside(monkeypatch, count):
+    simulation = small_simulation(count, "chessboard")
     frames, turn = type(simulation.sources[1]).frames, simulation.truth.moves[0].end + 1.2
 
     def panned(source):
@@ -135,7 +136,9 @@ def test_a_camera_that_pans_raises_the_alarm_and_later_takes_are_set_aside(monke
     monkeypatch.setattr(type(simulation.sources[1]), "frames", panned)
     monkeypatch.setattr("aptui.core.pipeline._SAVE_INTERVAL", 0)
     events = run(simulation)
-    assert ["picture of right has shifted" in event.aside for event in finished(events)] == [False, True]
+    assert ["picture of right has shifted" in event.aside for event in finished(events)] == [False] + [True] * (
+        count - 1
+    )
     assert any(isinstance(event, Trouble) and "right" in event.message for event in events)
 
 

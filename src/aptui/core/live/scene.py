@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from aptui.core.arrays import Floats
+from aptui.core.geometry.consistency.view import LONGEST_DELAY
 from aptui.core.geometry.offsets import Clock
 from aptui.core.geometry.rig import Rig
 from aptui.core.learning.encoding import position_columns
@@ -53,7 +54,7 @@ class LiveScene:
         self._clocks = [Clock()] * len(self._histories)
         self._moments: deque[float] = deque()
         self._areas: dict[str, float] = {}
-        self._turned = ""
+        self._turned, self._turned_after = "", math.inf
 
     @property
     def alarm(self) -> str:
@@ -81,6 +82,7 @@ class LiveScene:
         if look.turned and not self._turned:
             name = self._histories[look.camera].camera
             self._turned = f"The whole picture of {name} has shifted, so that camera has moved. Calibrate again."
+            self._turned_after = time - LONGEST_DELAY
         if math.isnan(self.epoch):
             self.epoch = time
         self._histories[look.camera].add(time, look.detections)
@@ -120,7 +122,8 @@ class LiveScene:
         self.locator.offsets = tuple(clock.offset for clock in self._clocks)
         if self.locator.offsets != result.offsets:
             result = refine(sightings, self.rig, self.locator.offsets)
-        self.fault, self.quality = self._turned or result.fault, result.quality
+        turned = self._turned if self.epoch + cut.end > self._turned_after else ""  # an old take may be cut again
+        self.fault, self.quality = turned or result.fault, result.quality
         scene = [replace(track.as_take(""), times=track.times - self.epoch) for track in result.tracks]
         take = next((cut_out(whole, cut, scene) for whole in scene if whole.object == name), None)
         return take if take is not None and len(take) > 1 else None

@@ -58,7 +58,7 @@ def _leaves_between_takes(moves: Sequence[Move], radius: float, ended: bool) -> 
     jumps = sum(np.linalg.norm(moves[index].origin - moves[index - 1].destination) > radius for index in arrivals)
     moves_a_visit = np.diff([0, *arrivals, len(moves)])
     if len(arrivals) == 1:  # little to go by, so each visit may have only one stop
-        return bool(ended and jumps and moves_a_visit.max() <= 2)
+        return bool(ended and jumps and moves_a_visit.max() == 2)
     enough = jumps >= max(LEAST_EVIDENCE - 1, len(arrivals) / 2)
     return bool(enough and np.quantile(moves_a_visit, 0.8) <= MOST_MOVES_A_TAKE)
 

@@ -17,6 +17,7 @@ from aptui.core.geometry.triangulation import focal_length
 _Detail = NDArray[np.float32]
 
 _LOOK_EVERY = 1.0  # seconds
+LONGEST_DELAY = 2 * _LOOK_EVERY  # from a shift to the second look that confirms it
 _SIDE = 160  # pixels, about, of the small copy's longer side
 _LEAST_TURN = np.radians(0.25)
 _MOST_CONTRAST = 4.0  # grey levels, so that one bright object cannot outweigh the grain of a whole table
