@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
+
 from aptui.core.arrays import Bools, Floats, Ints
+from aptui.core.errors import AptuiError
 
 LONGEST_FILLED_GAP = 0.5
 """Seconds. A shorter loss of the object is filled in; a longer one leaves no samples."""
@@ -29,6 +32,20 @@ class Take:
     origin: str = ""
     unit: str = ""
     extras: Mapping[str, Floats] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """Lists, columns of data frames and numbers as names are taken too. Arrays that do not match are refused."""
+        times, positions = np.asarray(self.times, float), np.asarray(self.positions, float)
+        extras = {name: np.asarray(column, float) for name, column in self.extras.items()}
+        shapes = {times.shape, positions.shape[:-1], *(column.shape for column in extras.values())}
+        if times.ndim != 1 or len(shapes) > 1:
+            found = "".join(f", {name} {column.shape}" for name, column in extras.items())
+            raise AptuiError(
+                f"The arrays of take {self.id} do not match: times {times.shape}, positions {positions.shape}{found}. "
+                "Give n times, then positions of shape (n, 2) or (n, 3), and n values for each extra column."
+            )
+        label = "" if self.label is None else str(self.label)
+        vars(self).update(id=str(self.id), label=label, times=times, positions=positions, extras=extras)
 
     def __len__(self) -> int:
         return len(self.times)
