@@ -7,6 +7,7 @@ from aptui.core.capture.sources import SourceSettings
 from aptui.core.formats.rigs.files import write_rig
 from aptui.core.learning.learner import learn
 from aptui.core.project.folder import Project
+from aptui.core.vision.object_files import write_object
 from aptui.sim.takes import simulate_takes
 from tests.core.capture.clips import write_clip
 from tests.core.formats.samples import DEEPLABCUT
@@ -79,3 +80,10 @@ def test_a_table_with_no_times_is_described_in_frames(tmp_path, run):
     found = run("inspect", tmp_path / "reach.csv", "--json").json
     assert (found["objects"], found["rate"], found["parts"][0]["median_frames"]) == (["hand", "nose"], None, 2)
     assert any("--fps" in problem for problem in found["problems"])
+
+
+def test_an_object_file(tmp_path, run, pytestconfig):
+    project = Project.open(pytestconfig.rootpath / "fixtures" / "project-format-1")
+    write_object(project.settings.objects[0], tmp_path / "cap.toml")
+    found = run("inspect", tmp_path / "cap.toml", "--json").json
+    assert (found["kind"], found["problems"]) == ("object", [])

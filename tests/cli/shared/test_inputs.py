@@ -46,3 +46,8 @@ def test_files_in_the_wrong_place_are_named_and_left_alone(run, tmp_path, monkey
     assert "model.json is a model" in run("learn", "model.json", "-o", "other.json").err
     assert "name of a file" in run("convert", "monday.csv", "-o", "-").err
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_mistyped_command_gets_a_suggestion(run):
+    outcome = run("lern", "takes.csv")
+    assert outcome.code == 2 and "'learn'?" in outcome.err

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +24,7 @@ from aptui.core.motion import LONGEST_FILLED_GAP, Take
 from aptui.core.progress import Progress, silent
 from aptui.core.project.folder import SETTINGS_FILE, Project, is_project
 from aptui.core.text import counted
+from aptui.core.vision.object_files import read_object
 
 if TYPE_CHECKING:
     from aptui.core.learning.model import Model
@@ -47,6 +48,10 @@ def _inspect(location: str, progress: Progress, reading: dict[str, Any]) -> Insp
         return _inspect_project(Project.open(path if is_folder else path.parent))
     if suffix == ".json" and not is_folder:
         return _inspect_json(path)
+    if suffix == ".toml" and not is_folder:
+        with suppress(AptuiError):  # any other such file is a rig, or is told that it is none
+            thing = read_object(path)
+            return Inspection("object", {"name": thing.name, "cameras": len(thing.appearances)})
     if suffix in SUFFIXES and suffix not in _TABLE_SUFFIXES and not is_folder:
         return inspect_rig(read_rig(path))
     if (is_folder or suffix == ".gz" or path.name.lower().endswith("ost.txt")) and (rig := find_rig(path)):
@@ -61,7 +66,8 @@ def _inspect(location: str, progress: Progress, reading: dict[str, Any]) -> Insp
     try:
         return _inspect_takes(read_takes(path, progress=progress, **every_point))
     except NoTimes as untimed:
-        found = _inspect_takes(read_takes(path, progress=progress, **every_point | {"fps": 1}), "frames")
+        every_point["fps"] = 1
+        found = _inspect_takes(read_takes(path, progress=progress, **every_point), "frames")
         return replace(found, facts={**found.facts, "rate": None}, problems=[str(untimed), *found.problems])
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Inspection:
-    """`kind` is "video", "stream", "rig", "table", "model" or "project".
+    """`kind` is "video", "stream", "rig", "object", "table", "model" or "project".
 
     `facts` and each of `parts` (its cameras, actions and so on) map names to values that JSON can hold; None is
     unknown. `problems` are whole sentences.
