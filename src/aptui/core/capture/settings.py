@@ -15,7 +15,7 @@ class SourceSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    location: str = Field(min_length=1)
+    location: str = Field(pattern=r"^[^\x00]+$")
     name: str | None = None
     size: tuple[PositiveInt, PositiveInt] | None = None
     rate: float | None = Field(default=None, gt=0)
