@@ -100,7 +100,8 @@ class AptuiApp(Shell):
                 yield SystemCommand(title, f"Key {self.get_key_display(binding)}", partial(self._run_on, mode, binding))
 
     def open(self, target: Path | DemoChoice, create: bool = False) -> None:
-        if isinstance(target, Path) and self.session and self.session.project.folder.resolve() == target.resolve():
+        present = self.session.project.folder.resolve() if self.session and not create else None
+        if isinstance(target, Path) and target.resolve() == present:
             self.call_later(self.action_go, _MODES[0])
         else:
             self.call_later(self._show, *self._opened(target, create))

@@ -84,9 +84,9 @@ async def test_from_two_sources_to_live_verdicts(footage, tmp_path, size):
 
         await until(app, "Next: 4, then L")
         await pilot.press("4", "L")
-        await until(app, "from 3 takes")
+        await until(app, "states from 3 takes" if size == (120, 40) else "routes from 3 takes")
         await pilot.press("5", "space")
-        await until(app, lambda: [each.evaluation for each in app.session.finished if each.evaluation][2:])
+        await until(app, lambda: sum(bool(each.evaluation) for each in app.session.finished) == 3)
         await until(app, "✓ ✓ ✓" if size == (80, 24) else "3 known")
         assert "bug" not in shown(app)
         await pilot.press("q")
