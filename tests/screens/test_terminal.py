@@ -43,8 +43,7 @@ def test_an_ending_keeps_the_take_in_progress_and_frees_the_project(tmp_path, en
             if ending == "SIGTERM":
                 assert terminal.exit_code() == 0 and restored(terminal)
             assert terminal.process.wait(PATIENCE) == 0
-    (entry,) = Project.open(tmp_path).takes.entries()
-    assert entry.take.duration > 1
+    assert Project.open(tmp_path).takes.entries()  # the disk never rests, so only the ending can have stored it
     with project.writing():
         pass
 

@@ -1,7 +1,8 @@
+import asyncio
 import csv
 import re
+import time
 from contextlib import ExitStack
-from time import monotonic
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ from aptui.core.capture.frame import Frame
 from aptui.core.capture.recording import VideoRecorder
 from aptui.core.capture.settings import SourceSettings
 from aptui.core.formats.tracks import write_tracks
+from aptui.core.live.events import Sampled
 from aptui.core.project.folder import Project
+from aptui.sim import live
 from aptui.sim.activity import simulate_activity
 from aptui.sim.demo_session import SimulatedSession
 from tests.screens.driving import answer, shown, until
@@ -79,35 +82,71 @@ async def test_a_recording_is_paused_and_sought_here_too(tmp_path):
         await until(app, "frame 21 of")
 
 
-async def test_a_steered_disk_lights_the_graph_and_sets_off_the_alarm(tmp_path):
+class Film:
+    """The simulator's clock, which moves only when told, so that a busy machine loses no frame and misses no sight."""
+
+    def __init__(self, monkeypatch):
+        self.frame, self.sampled = 0, 0.0
+        monkeypatch.setattr(live, "monotonic", self.now)
+        monkeypatch.setattr(live.LiveSource, "frames", lambda source: self._frames(source))
+
+    def now(self):
+        return self.frame / 30
+
+    def hear(self, event):
+        if isinstance(event, Sampled):
+            self.sampled = event.time
+
+    async def play_until(self, app, condition):
+        holds = condition if callable(condition) else lambda: re.search(condition, shown(app))
+        for _ in range(100):
+            self.frame += 6
+            await until(app, lambda: self.sampled > self.now() - 0.4)
+            app.screen.poll()
+            await asyncio.sleep(0.03)
+            if holds():
+                return
+        pytest.fail(f"Never {condition!r}:\n{shown(app)}")
+
+    def _frames(self, source):
+        number = 0
+        while source.connected:
+            if number > self.frame:
+                time.sleep(0.005)
+            else:
+                yield source._simulation.tick(source._camera, number)
+                number += 1
+
+
+async def test_a_steered_disk_lights_the_graph_and_sets_off_the_alarm(tmp_path, monkeypatch):
     Project.create(tmp_path / "other")
+    film = Film(monkeypatch)
     async with opened(tmp_path / "other", "5", "to learn") as (app, pilot):
         exits = ExitStack()
         session = exits.enter_context(SimulatedSession(tmp_path / "demo", "intersection"))
         session.set_model(learned())
+        session.listeners.append(film.hear)
         await app._show(session, exits)
         await pilot.press("5")
         await until(app, lambda: session.pipeline and "to drive the disk yourself" in shown(app))
 
         def put_down():
-            place = session.simulation.steering.places(monotonic()).get("disk")
+            place = session.simulation.steering.places(film.now()).get("disk")
             seen = session.pipeline.objects["disk"].position
             return place is not None and seen is not None and np.linalg.norm(seen - place) < 0.01
 
         async def drive(key, *ways):
             await pilot.press(key)
-            await until(app, "Each arrow adds a stretch")
-            await until(app, put_down)
-            for way in ways:  # all at once, since a pause between them would end the take
-                app.screen.action_steer(way)
+            await film.play_until(app, "Each arrow adds a stretch")
+            await film.play_until(app, put_down)
+            await pilot.press(*ways)
 
         await drive("up", "up", "right")
-        await until(app, "┃● P")
-        await until(app, "likely south-to-")
-        await until(app, lambda: re.search("✓ known +south-to-east", shown(app)))
+        for sight in ("┃● P", "likely south-to-", "✓ known +south-to-east"):
+            await film.play_until(app, sight)
         await drive("n", "left", "down")
-        await until(app, "It moves against the direction")
-        await until(app, "✗ invalid  wrong way")
+        for sight in ("It moves against the direction", "✗ invalid  wrong way"):
+            await film.play_until(app, sight)
 
         await pilot.press("a")
         await until(app, "to drive the disk yourself")
