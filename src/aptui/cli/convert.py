@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aptui.cli.shared.inputs import refuse_overwriting, takes_from
+from aptui.cli.shared.inputs import check_table_output, takes_from
 from aptui.cli.shared.judging import naming
 from aptui.cli.shared.output import JsonOption, progress_bars, show, show_json
 from aptui.cli.shared.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
@@ -55,8 +55,6 @@ def command(
     from aptui.core.project.folder import Project, is_project
 
     project = Project.open(output) if is_project(output) else None
-    if not project and output.suffix.lower() not in (".csv", ".trc", ".txt", ""):
-        raise AptuiError(f"Cannot write {output}: only CSV and TRC are written. End its name with .csv or .trc.")
     tracks = tracks or output.suffix.lower() == ".trc"
     if tracks and (label is not None or join or split or split_at):
         raise AptuiError("Tracks are whole and have no labels. Write takes as .csv to label, split or join them.")
@@ -64,7 +62,7 @@ def command(
         raise AptuiError("--calibration and projects are for takes. Write takes as .csv, and convert those to tracks.")
     if project and any(path.resolve() == output.resolve() for path in files):
         raise AptuiError(f"{output} is also an input, and would get every take twice. Choose another output.")
-    refuse_overwriting(None if project else output, [*files, calibration])
+    check_table_output(None if project else output, [*files, calibration], tracks=True)
 
     reading: dict[str, Any] = {"point": point, "fps": fps, "min_confidence": min_confidence, "columns": columns}
     motions: list[Take] | list[Track]

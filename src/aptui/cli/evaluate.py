@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aptui.cli.shared.inputs import model_from, model_path, refuse_overwriting, takes_from
+from aptui.cli.shared.inputs import check_table_output, model_from, model_path, takes_from
 from aptui.cli.shared.judging import ObjectOption, ToleranceOption, naming
 from aptui.cli.shared.output import JsonOption, progress_bars, say, show, show_json, show_table
 from aptui.cli.shared.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
@@ -92,7 +92,7 @@ def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise AptuiError("Two of -o, --segments and --states name the same file. Give each its own.")
     for path in outputs:
-        refuse_overwriting(path, inputs)
+        check_table_output(path, inputs)
 
 
 def _show_timeline(episodes: Sequence["Episode"], as_json: bool) -> None:

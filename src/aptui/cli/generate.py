@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from aptui.cli.shared.inputs import model_from, model_path, refuse_overwriting
+from aptui.cli.shared.inputs import check_table_output, model_from, model_path
 from aptui.cli.shared.output import JsonOption, say, show_json, show_table
 from aptui.core.errors import AptuiError
 
@@ -59,7 +59,7 @@ def command(
     from aptui.core.learning.grammar import route_text
     from aptui.core.text import counted
 
-    refuse_overwriting(output, [model_path(model)])
+    check_table_output(output, [model_path(model)])
     learned = model_from(model)
     first, last = (_point(text) or text for text in (origin, destination))
     other = _point(reference)

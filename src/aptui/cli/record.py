@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from aptui.cli.shared.inputs import refuse_overwriting
+from aptui.cli.shared.inputs import check_table_output
 from aptui.cli.shared.output import JsonOption, progress_bars, say, show, show_json
 from aptui.cli.shared.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
 from aptui.core.errors import AptuiError
@@ -86,7 +86,7 @@ def command(
     if target is None:
         raise AptuiError("Say where to write the takes, as in: -o takes.csv")
     for written in (target, _beside(target)) if isinstance(target, Path) else ():
-        refuse_overwriting(written, [source, project.tracks_path if project else None])
+        check_table_output(written, [source, project.tracks_path if project else None])
     if isinstance(target, Project):
         target.takes.entries()  # a damaged store is refused before the recordings are tracked
     given = {"cut_at": cut_at, "pause": pause, "start": start, "stop": stop, "shortest": shortest, "longest": longest}

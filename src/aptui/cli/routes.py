@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aptui.cli.shared.inputs import model_from, model_path, refuse_overwriting, takes_from
+from aptui.cli.shared.inputs import check_table_output, model_from, model_path, takes_from
 from aptui.cli.shared.judging import ObjectOption, ToleranceOption, assignment, naming
 from aptui.cli.shared.output import JsonOption, progress_bars, say, show, show_json, show_table
 from aptui.cli.shared.reading import ColumnsOption, FpsOption, MinConfidenceOption, PointOption
@@ -52,7 +52,7 @@ def command(
     from aptui.core.formats.results import write_routes
     from aptui.core.learning.evaluation import summarise_routes
 
-    refuse_overwriting(output, [model_path(model_file), *(files or ())])
+    check_table_output(output, [model_path(model_file), *(files or ())])
     model = model_from(model_file)
     for text in names or ():
         route, action = assignment(text, "--name", "ROUTE=ACTION")

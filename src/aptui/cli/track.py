@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from aptui.cli.shared import track_objects as options
-from aptui.cli.shared.inputs import refuse_overwriting
+from aptui.cli.shared.inputs import check_table_output, refuse_overwriting
 from aptui.cli.shared.output import JsonOption, progress_bars, show, show_json, show_table
 from aptui.core.errors import AptuiError
 from aptui.core.text import counted
@@ -74,8 +74,8 @@ def command(
     if output is None:
         raise AptuiError("Say where to write the tracks, as in: -o tracks.csv")
     inputs = [*sources, calibration, *(object_texts or [])]
-    for path in (output, overlay):
-        refuse_overwriting(path, inputs)
+    check_table_output(output, inputs, tracks=True)
+    refuse_overwriting(overlay, inputs)
     if overlay:
         check_overlay_path(overlay)
         if overlay.resolve() == output.resolve():

@@ -2,9 +2,11 @@ import pytest
 
 from aptui.cli.shared.inputs import takes_from
 from aptui.core.capture.sources import SourceSettings
+from aptui.core.formats.rigs.files import write_rig
 from aptui.core.formats.takes import write_takes
 from aptui.core.project.folder import Project
 from aptui.sim.takes import simulate_takes
+from tests.core.geometry.boards.builders import RIG
 
 TWO_OBJECTS = "id,label,t,x,y,object\n1,,0,0,0,cup\n1,,1,1,0,cup\n1,,0,0,1,lid\n1,,1,1,1,lid\n"
 
@@ -51,3 +53,19 @@ def test_files_in_the_wrong_place_are_named_and_left_alone(run, tmp_path, monkey
 def test_a_mistyped_command_gets_a_suggestion(run):
     outcome = run("lern", "takes.csv")
     assert outcome.code == 2 and "'learn'?" in outcome.err
+
+
+@pytest.mark.parametrize("command", ["track", "record", "convert", "evaluate", "routes", "generate"])
+def test_a_table_is_never_written_over_a_video(run, tmp_path, command):
+    (tmp_path / "left.mp4").write_text("precious")
+    outcome = run(command, "-o", tmp_path / "left.mp4", tmp_path / "right.mp4")
+    assert "End its name with .csv" in outcome.err and (tmp_path / "left.mp4").read_text() == "precious"
+
+
+def test_a_project_keeps_its_earlier_rig_when_the_file_is_named(run, tmp_path):
+    project = Project.create(tmp_path)
+    project.set_rig(RIG)
+    marks = [f"--point={point}" for point in ("0,0,1", "0.3,0,1", "0,0.3,1")]
+    write_rig(RIG, tmp_path / "new.toml")
+    assert run("world", "--calibration", tmp_path / "new.toml", *marks, "-o", project.rig_path).code == 0
+    assert len(list((tmp_path / "rigs").iterdir())) == 1

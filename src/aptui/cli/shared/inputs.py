@@ -87,6 +87,13 @@ def refuse_overwriting(
             raise AptuiError(f"{output} is also an input, and would be overwritten. Choose another name for it.")
 
 
+def check_table_output(output: Path | None, inputs: Iterable[Path | str | None], *, tracks: bool = False) -> None:
+    """Also refuse a name that is no table's, or `track -o left.mp4 right.mp4` would destroy a video."""
+    refuse_overwriting(output, inputs)
+    if output and output.suffix.lower() not in (".csv", ".txt", "", *[".trc"] * tracks):
+        raise AptuiError(f"Cannot write a table to {output}. End its name with .csv{' or .trc' * tracks}.")
+
+
 def _belongs(file: Path, project: "Project", kind: str | None) -> bool:
     own = [project.settings_path, project.takes.path]
     own += [path for name, path in (("rig", project.rig_path), ("model", project.model_path)) if name != kind]

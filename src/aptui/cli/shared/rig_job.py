@@ -80,6 +80,8 @@ def rig_job(
 
     project = Project.open(locations[0]) if len(locations) == 1 and is_project(locations[0]) else None
     refuse_overwriting(output, [*locations, *other_inputs], "rig")
+    if output and is_project(output.parent) and output == Project.open(output.parent).rig_path:
+        output = output.parent  # so that the project keeps its earlier rig
     target = Project.open(output) if output and is_project(output) else output or project
     if target is None:
         raise AptuiError("Say where to write the rig, as in: -o rig.toml")
