@@ -7,7 +7,7 @@ import numpy as np
 
 from aptui.core.arrays import Floats, Ints
 from aptui.core.errors import AptuiError
-from aptui.core.learning.alignment import Alignment, align
+from aptui.core.learning.alignment import Alignment, align_both_ways
 from aptui.core.learning.encoding import Encoding, Observations
 from aptui.core.learning.evaluation import Outlier, summarise_routes
 from aptui.core.learning.headings import heading_names
@@ -47,7 +47,7 @@ def build_model(
     alignments = []
     for index, each in enumerate(seen):
         progress("Finding routes", index, len(takes))
-        alignments.append(align(states, each.values, partial))
+        alignments.append(align_both_ways(states, encoding, each.values, partial))
     misfits = np.array([aligned.misfit for aligned in alignments])
     limit = threshold or _ROOM * max(float(misfits.max()), 1.0)
     fitting = np.flatnonzero(misfits <= max(limit, misfits.min())).tolist()

@@ -84,6 +84,17 @@ class Encoding:
         points = np.concatenate([self._walk(rows, rows[0], take.id), rows[-1:]])
         return Observations(self._values(points, ended=True), points[:, -1].copy())
 
+    def backwards(self, values: Floats) -> Floats:
+        """The observations (n, width) of the same path travelled from its end to its start."""
+        turned, size = values[::-1].copy(), self.dimensions
+        if self.space == "object":
+            turned[:, :size] -= values[-1, :size]
+        directed = 2 * size if self.direction_weight else size
+        turned[:, size:directed] *= -1
+        if "velocity" in self.features:
+            turned[:, directed + len(self.columns) :][:, :size] *= -1
+        return turned
+
     def _rows(self, times: Floats, positions: Floats, columns: list[Floats]) -> Floats:
         """What is walked along, in scales, with the time as the last column."""
         rows = np.empty((len(times), self.dimensions + len(columns) + 1))

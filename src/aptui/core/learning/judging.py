@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aptui.core.arrays import Floats, Ints
-from aptui.core.learning.alignment import NOVEL, STRETCH, Alignment, align, align_freely, runs
+from aptui.core.learning.alignment import NOVEL, STRETCH, Alignment, align, align_both_ways, align_freely, runs
 from aptui.core.learning.encoding import Observations
 from aptui.core.learning.evaluation import Evaluation, Fault, FaultKind, Segment, Verdict
 from aptui.core.learning.grammar import Route, route_text
@@ -28,7 +28,8 @@ _Finding = tuple[FaultKind, int, int, str]
 
 def judge(model: Model, take: Take, seen: Observations, action: str | None, tolerance: float = 1.0) -> Evaluation:
     """The evaluation of a prepared take from its observations."""
-    return judge_alignment(model, take, seen, align(model.states, seen.values, model.partial), action, tolerance)
+    aligned = align_both_ways(model.states, model.encoding, seen.values, model.partial)
+    return judge_alignment(model, take, seen, aligned, action, tolerance)
 
 
 def judge_alignment(
@@ -86,6 +87,9 @@ def _listed(routes: tuple[Route, ...]) -> str:
 
 def _explain(model: Model, seen: Observations, aligned: Alignment, limit: float) -> _Finding:
     """The first rule that the cheapest repair of the take has to break."""
+    if aligned.against**2 > limit >= aligned.stretches.max():
+        path = align(model.states, model.encoding.backwards(seen.values), model.partial).path
+        return "direction", 0, len(seen) - 1, f"moves against the direction of {_name(model, path[-1])} from the start"
     distances = model.states.distances(seen.values)
     repair = align_freely(distances, model.states.edges, novel=limit, jump=limit / 2)
     matched = np.flatnonzero(repair != NOVEL)

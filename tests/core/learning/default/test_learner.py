@@ -7,6 +7,7 @@ import pytest
 
 from aptui.core.learning.default import growing
 from aptui.core.learning.default import learner as default
+from aptui.core.learning.encoding import Encoding
 from aptui.core.learning.learner import learn
 from aptui.sim.takes import simulate_takes
 from tests.core.learning.drawn import BEND, backwards, draw, drawn, stirred, verdicts
@@ -55,6 +56,50 @@ def test_lanes_with_a_gap_between_are_told_apart_but_one_wide_road_is_whole():
     lanes = np.repeat([0, 0.1], 30) + rng.normal(0, 0.01, 60)
     assert [route.count for route in learn(roads(lanes)).routes] == [30, 30]
     assert [route.count for route in learn(roads(rng.uniform(-0.05, 0.15, 60))).routes] == [60]
+
+
+def test_the_wrong_way_does_not_pass_for_a_poor_take_in_the_opposite_lane():
+    east, west = [(0, 0), (1, 0)], [(1, 0.13), (0, 0.13)]
+    model = learn(drawn(east, 3) + drawn(west, 3, first=3))
+    wrong = model.evaluate(draw(east[::-1], wobble=0.001))
+    assert (wrong.verdict, wrong.fault.kind) == ("invalid", "direction")
+    assert wrong.score > 1
+    assert verdicts(model, [draw([(1, 0.26), (0, 0.26)], wobble=0.001)]) == ["known"]  # as far off, on the other side
+
+
+def test_a_path_shown_both_ways_has_no_wrong_way():
+    model = learn(drawn(BEND, 3) + drawn(BEND[::-1], 3, first=3))
+    others = drawn(BEND, 20, first=10, wobble=0.03)
+    assert set(verdicts(model, others + [backwards(take) for take in others])) == {"known"}
+
+
+@pytest.mark.parametrize("space", ["world", "object", "shape"])
+def test_observations_turned_round_are_those_of_the_reversed_take(space):
+    take = draw([(0, 0), (1, 1)], wobble=0, extras={"tilt": np.zeros(80)})
+    encoding = Encoding(2, 2**0.5 / 5.0001, space, features={"velocity": 1, "tilt": 1}, size=(1 / 6) ** 0.5)
+    turned, expected = encoding.backwards(encoding.observe(take).values), encoding.observe(backwards(take)).values
+    assert turned[[0, -1]] == pytest.approx(expected[[0, -1]], abs=0.01)
+
+
+LETTERS = {
+    "Z": [(0, 1), (1, 1), (0, 0), (1, 0)],
+    "C": [(1, 1), (0.2, 1), (0, 0.5), (0.2, 0), (1, 0)],
+    "S": [(1, 1), (0, 0.8), (1, 0.3), (0, 0)],
+    "7": [(0, 1), (1, 1), (0.4, 0)],
+    "3": [(0, 1), (1, 0.8), (0.4, 0.5), (1, 0.2), (0, 0)],
+    "L": [(0, 1), (0, 0), (1, 0)],
+    "N": [(0, 0), (0, 1), (1, 0), (1, 1)],
+    "U": [(0, 1), (0.1, 0), (0.9, 0), (1, 1)],
+}
+
+
+@pytest.mark.parametrize("writer", range(4))
+def test_loosely_written_letters_on_one_spot_get_a_route_each(writer):
+    rng = np.random.default_rng(writer)
+    written = [(label, rng.normal(corners, 0.13)) for label, corners in LETTERS.items() for _ in range(8)]
+    model = learn(draw(corners, seed, label=label) for seed, (label, corners) in enumerate(written))
+    assert len(model.routes) == len(LETTERS)
+    assert sum(max(route.labels.values()) for route in model.routes) == len(written)
 
 
 def test_detail_merges_or_parts_close_paths():

@@ -18,6 +18,8 @@ _EVEN_SPREAD = 12**0.5
 """The halves of an evenly spread bundle lie this many standard deviations apart. A real gap needs more."""
 _CHANCE = 8.0
 """Over the root of the number of takes: how much further apart the halves can fall by chance."""
+_OTHER_WAY = 1.0
+"""Between unit directions: 60 degrees. The halves of a wide road run alike, but two letters on one spot do not."""
 _NEAREST = 0.7
 """Scales. Bundles closer than this are one, however sharply they differ."""
 _FEW = 4
@@ -121,7 +123,15 @@ def _separation(first: Floats, second: Floats, usual: float) -> float:
     for group in (first, second):
         squares = np.var(group @ between / gap) * len(group) + _PRIOR_TAKES * (usual / 2) ** 2
         width += np.sqrt(squares / (len(group) - 1 + _PRIOR_TAKES)) * len(group) / total
-    return float(gap / (width * (_EVEN_SPREAD + _CHANCE / total**0.5) + 1e-12))
+    apart = gap / (width * (_EVEN_SPREAD + _CHANCE / total**0.5) + 1e-12)
+    return float(np.hypot(apart, np.linalg.norm(_headings(first) - _headings(second)) / _OTHER_WAY))
+
+
+def _headings(points: Floats) -> Floats:
+    """A group's mean direction at each step of its flat outlines, such that distances are root-mean-square."""
+    steps = np.diff(points.reshape(len(points), POINTS, -1), axis=1)
+    directions = steps / np.maximum(np.linalg.norm(steps, axis=2, keepdims=True), 1e-12)
+    return np.asarray(directions.mean(axis=0) / (POINTS - 1) ** 0.5)
 
 
 def _flat(shapes: Floats) -> Floats:

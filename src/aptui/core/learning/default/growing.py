@@ -15,6 +15,8 @@ SAME = 9.0
 """A squared distance: within three standard deviations, two places are the same."""
 _JUMP = 2 * SAME
 """The cost of a new edge, start or end. It keeps paths that only touch from being joined."""
+_NEAT, _MOST_JUMPS = 0.08, 20
+"""Bundles wider than this, in radii, meet by chance for longer. So their jumps cost more, up to this many times."""
 _MOST_MEMBERS = 50
 """The takes of a bundle that are averaged. More would change little."""
 _PRIOR_TAKES = 3
@@ -29,11 +31,15 @@ class TooManyStates(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Course:
-    """The mean observations (n, F) of a bundle's takes, their covariances (n, F, F), and how many takes there are."""
+    """The mean observations (n, F) of a bundle's takes, their covariances (n, F, F), and how many takes there are.
+
+    `spread` is the root-mean-square distance of the takes from the course, in scales.
+    """
 
     means: Floats
     covariances: Floats
     takes: int
+    spread: float = 0.0
 
     @property
     def bend(self) -> float:
@@ -87,12 +93,20 @@ def mean_course(members: Sequence[Floats], widths: Widths, partial: bool) -> Cou
             row[: path[0]], row[path[-1] + 1 :] = means[: path[0]], means[path[-1] + 1 :]
         means = matched.mean(axis=0)
         scatters = np.einsum("mni,mnj->nij", matched - means, matched - means) / (len(chosen) - 1)
-    return Course(means, widths.covariances(means, scatters, np.full(len(means), len(chosen) - 1.0)), len(members))
+    covariances = widths.covariances(means, scatters, np.full(len(means), len(chosen) - 1.0))
+    variances = np.diagonal(scatters, axis1=1, axis2=2)[:, : widths.dimensions]
+    return Course(means, covariances, len(members), float(variances.sum(axis=1).mean() ** 0.5))
+
+
+def jump_cost(courses: Sequence[Course], radius: float) -> float:
+    """What a new edge, start or end must save. Without more for wide bundles, handwriting becomes a tangle."""
+    spread = np.median([course.spread for course in courses for _ in range(course.takes)] or [0])
+    return _JUMP * float(np.clip((spread / radius / _NEAT) ** 2, 1, _MOST_JUMPS))
 
 
 @dataclass
 class Draft:
-    """A state graph that is still growing. `weights` counts the takes behind each state."""
+    """A state graph that is still growing. `weights` counts the takes behind each state; `jump` is the `jump_cost`."""
 
     means: Floats
     covariances: Floats
@@ -100,6 +114,7 @@ class Draft:
     edges: set[tuple[int, int]] = field(default_factory=set)
     starts: set[int] = field(default_factory=set)
     ends: set[int] = field(default_factory=set)
+    jump: float = _JUMP
 
     @classmethod
     def empty(cls, width: int) -> "Draft":
@@ -153,9 +168,9 @@ class Draft:
         costs = graph.distances(own.means)
         costs = np.where(costs < SAME, costs, np.inf) if exactly else _mutual(costs, own.distances(graph.means).T)
         costs = np.column_stack([costs, np.full(len(own), SAME)])
-        costs[0] += starts * _JUMP * np.append(graph.starts == 0, 1)
-        costs[-1] += ends * _JUMP * np.append(graph.ends == 0, 1)
-        path = best_path(costs, graph.edges, _JUMP)
+        costs[0] += starts * self.jump * np.append(graph.starts == 0, 1)
+        costs[-1] += ends * self.jump * np.append(graph.ends == 0, 1)
+        path = best_path(costs, graph.edges, self.jump)
         return np.where(path == len(graph), NOVEL, path)
 
     def _extend(self, course: Course, start: int, stop: int, path: Ints) -> None:

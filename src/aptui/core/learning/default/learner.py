@@ -8,11 +8,11 @@ import numpy as np
 
 from aptui.core.arrays import Bools, Floats, Ints
 from aptui.core.errors import AptuiError
-from aptui.core.learning.alignment import Alignment, align
+from aptui.core.learning.alignment import Alignment, align_both_ways
 from aptui.core.learning.building import build_model
 from aptui.core.learning.default.bundles import find_bundles, outlines, variation
 from aptui.core.learning.default.fitting import cut_cleanly, least_support, prune, refit, with_outer_tips
-from aptui.core.learning.default.growing import Draft, TooManyStates, Widths, mean_course
+from aptui.core.learning.default.growing import Draft, TooManyStates, Widths, jump_cost, mean_course
 from aptui.core.learning.default.scales import choose_encoding, choose_threshold, choose_widths, least_threshold
 from aptui.core.learning.encoding import Encoding, Observations
 from aptui.core.learning.evaluation import Outlier
@@ -83,6 +83,7 @@ class _Lesson:
     """
 
     values: Sequence[Floats]
+    encoding: Encoding
     radius: float
     usual: float
     tight: Widths
@@ -96,7 +97,8 @@ class _Lesson:
     ) -> "_Lesson":
         radius = encoding.size / encoding.scale
         usual = variation(outlines([values[index][:, : encoding.dimensions] for index in sample]), radius)
-        return cls(values, radius, usual, *choose_widths(encoding, usual, settings.detail), settings.partial, progress)
+        widths = choose_widths(encoding, usual, settings.detail)
+        return cls(values, encoding, radius, usual, *widths, settings.partial, progress)
 
     def learn(self, sample: Ints, kept: Bools) -> tuple[StateGraph, float]:
         """The states, and the threshold."""
@@ -134,6 +136,7 @@ class _Lesson:
         courses = [mean_course([self.values[i] for i in bundle], self.tight, self.partial) for bundle in bundles]
         most = max((course.takes for course in courses), default=0)
         courses.sort(key=lambda c: (c.takes < most**0.5, -len(c.means) * self.partial, round(c.bend, 6)))
+        draft.jump = max(draft.jump, jump_cost(courses, self.radius))
         for done, course in enumerate(courses):
             self.progress("Growing the graph", done, len(courses))
             draft.add(course, self.partial)
@@ -146,7 +149,7 @@ class _Lesson:
         alignments = []
         for done, index in enumerate(takes):
             self.progress("Fitting", done, len(takes))
-            alignments.append(align(states, self.values[index], self.partial))
+            alignments.append(align_both_ways(states, self.encoding, self.values[index], self.partial))
         return alignments
 
     def _strays(self, states: StateGraph, takes: Ints, threshold: float) -> Ints:

@@ -14,7 +14,7 @@ import numpy as np
 
 from aptui.core.arrays import Floats
 from aptui.core.cleaning import clean_takes
-from aptui.core.learning.alignment import align
+from aptui.core.learning.alignment import align_both_ways
 from aptui.core.learning.encoding import TakeTooLong
 from aptui.core.learning.evaluation import Evaluation
 from aptui.core.learning.judging import score_of
@@ -76,7 +76,7 @@ def timeline(model: Model, track: Take, tolerance: float = 1.0, progress: Progre
 def accepts(model: Model, piece: Take, tolerance: float) -> bool:
     """Whether a prepared take is valid, without the work of naming it or of saying why not."""
     try:
-        aligned = align(model.states, model.encoding.observe(piece).values, model.partial)
+        aligned = align_both_ways(model.states, model.encoding, model.encoding.observe(piece).values, model.partial)
     except TakeTooLong:
         return False
     return score_of(model, aligned, tolerance) <= 1
