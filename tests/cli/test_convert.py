@@ -67,3 +67,9 @@ def test_takes_can_be_added_to_a_project(run, tmp_path):
     assert run("convert", saved(tmp_path, samples.MOT), "--fps=10", "-o", project.folder).code == 0
     assert run("convert", project.folder, "-o", project.folder).code == 1
     assert run("inspect", project.folder, "--json").json["takes"] == 2
+
+
+def test_numbered_objects_can_be_pooled(run, tmp_path):
+    source = saved(tmp_path, "object,t,x,y\n1,0,0,0\n1,1,1,0\n2,0,0,1\n2,1,1,1\n")
+    assert run("convert", source, "--columns", "id=object,object=", "-o", tmp_path / "out.csv").code == 0
+    assert [(take.id, take.object) for take in read_takes(tmp_path / "out.csv")] == [("1", ""), ("2", "")]
