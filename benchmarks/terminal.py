@@ -1,6 +1,6 @@
 """The app in a real pseudo-terminal of 120x40: its start, bytes, keys on a 1 Mbit/s link, lost frames and idle CPU.
 
-The peer is the same app drawn by Textual alone, without `Link`. Needs Linux.
+The peer is the same app drawn by Textual alone, without `Link`. A wait of "inf" is one of over 0.9 s. Needs Linux.
 """
 
 import os
@@ -65,7 +65,7 @@ def keys(terminal, what, screens):
     """Median waits on the link: for a key's first answer, and until the last line that it changes has arrived."""
     waits = defaultdict(list)
 
-    def press(key, signs=None, within=0.7):
+    def press(key, signs=None, within=0.9):
         """The link is emptied first, and the wait for each sign is kept under its name."""
         terminal.rate = None
         terminal.read(0.15)
