@@ -9,6 +9,7 @@ import numpy as np
 
 from aptui.core.cleaning import clean_takes
 from aptui.core.errors import AptuiError
+from aptui.core.formats.reading.layout import listed
 from aptui.core.learning.encoding import filled_column, position_columns
 from aptui.core.motion import Take
 from aptui.core.text import counted
@@ -27,9 +28,12 @@ def takes_of_object(takes: Sequence[Take], name: str = "", relative_to: str = ""
     if name and name == relative_to:
         raise AptuiError(f"The object {name!r} cannot be taken relative to itself. Name another with --relative-to.")
     if name and present and name not in present:
-        raise AptuiError(f"No take is of an object {name!r}. Choose one with --object: {', '.join(present)}.")
+        raise AptuiError(f"No take is of an object {name!r}. Choose one with --object: {listed(present)}.")
     if not name and len(candidates) > 1:
-        raise AptuiError(f"The takes are of several objects. Choose one with --object: {', '.join(candidates)}.")
+        raise AptuiError(
+            f"The takes are of several objects. Choose one with --object: {listed(candidates)}. "
+            "If a table's object column only numbers the takes, add --columns id=object,object="
+        )
     name = name or "".join(candidates)
     chosen = [take for take in takes if take.object in ("", name)]
     if others := sum(take.object not in ("", name, relative_to) for take in takes):

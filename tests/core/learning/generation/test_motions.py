@@ -124,3 +124,9 @@ def test_a_named_route_is_an_action_and_a_primitive_is_part_of_a_motion():
 def test_mistakes_are_named(arguments, message):
     with pytest.raises(AptuiError, match=message):
         generate(model_of("pick-and-place"), **arguments)
+
+
+def test_a_route_may_be_one_text():
+    model = model_of("intersection")
+    route = model.routes[1].route
+    assert generate(model, route=" ".join(route)).route == generate(model, route="2").route == route

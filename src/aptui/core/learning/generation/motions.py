@@ -56,6 +56,8 @@ def generate(
 ) -> Motion:
     """The typical motion for an action or a route (ids or names of primitives), by default the most frequent route.
 
+    A route given as one text is read by `Model.find_route`.
+
     It is bent to begin at `start` and end at `goal`, or simply moved there if the model's space allows. For a relative
     model, `reference` is where the other object stands, by default at the origin. `seconds` replaces the learned
     duration, and `rate` is in samples a second. `variation` seeds a random departure within the takes' spread.
@@ -169,7 +171,8 @@ class _Request:
 def _checked_route(model: Model, steps: Sequence[str] | None) -> Route:
     if steps is None and model.routes:
         return model.routes[0].route
-    route = tuple(model.grammar.find(step).id for step in steps or ())
+    named = model.find_route(steps) if isinstance(steps, str) else steps or ()
+    route = tuple(model.grammar.find(step).id for step in named)
     if not route:
         raise AptuiError("The route is empty. Name its primitives in order; `aptui graph` shows them.")
     for before, after in pairwise(route):
