@@ -1,25 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
-READY := .venv/ready
 
 .PHONY: demo test lint screenshot
 
-demo: $(READY)
-	$(BIN)/aptui demo $$(test -t 0 || echo --headless)
+demo: .venv/has-aptui
+	$(BIN)/aptui demo $$(test -t 0 && test -t 1 || echo --headless)
 
-test: $(READY)
-	$(BIN)/pytest -n auto -q
+# Three workers even on two cores, since some tests mostly wait for real-time streams.
+test: .venv/has-tools
+	$(BIN)/pytest -n 3 --dist worksteal -q
 
-lint: $(READY)
+lint: .venv/has-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-screenshot: $(READY)
+screenshot: .venv/has-tools
 	$(BIN)/python docs/screenshot.py docs/screenshot.svg
 
-$(READY): pyproject.toml
+.venv/has-aptui: pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -e .
+	touch $@
+
+.venv/has-tools: .venv/has-aptui
 	$(BIN)/python -m pip install --quiet -e '.[dev]'
 	touch $@
