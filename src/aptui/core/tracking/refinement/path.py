@@ -51,12 +51,12 @@ def build_track(
         blocks.append((replace(block, frames=numbers), (numbers >= start) & (numbers < start + _BLOCK_FRAMES)))
 
     first = blocks[0][0]
-    frames, row_times, positions, seen = (
+    numbers, row_times, positions, seen = (
         np.concatenate([getattr(block, field)[rows] for block, rows in blocks])
         for field in ("frames", "times", "positions", "seen")
     )
     extras = {key: np.concatenate([block.extras[key][rows] for block, rows in blocks]) for key in first.extras}
-    return Track(name, frames, row_times, positions, seen, unit=first.unit, extras=extras)
+    return Track(name, numbers, row_times, positions, seen, unit=first.unit, extras=extras)
 
 
 def _block(
