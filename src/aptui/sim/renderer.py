@@ -104,7 +104,9 @@ class Renderer:
         if spot.smear is not None:
             offsets[5] = spot.smear / 2
         centre, east, north, west, south, ahead = self._camera.project(spot.centre + offsets).tolist()
-        (x, y), smear_x, smear_y = centre, ahead[0] - centre[0], ahead[1] - centre[1]
+        smear_x, smear_y = ahead[0] - centre[0], ahead[1] - centre[1]
+        # Perspective enlarges the nearer half, so the ellipse is not centred on the picture of the spot's centre.
+        x, y = (sum(rim) / 2 - middle for middle, *rim in zip(centre, east, north, west, south, strict=True))
         a, b, c, d = (
             (east[0] - west[0]) / 2,
             (north[0] - south[0]) / 2,

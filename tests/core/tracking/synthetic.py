@@ -51,13 +51,12 @@ def sight(camera, motions, seconds=4.0, *, rate=30, delay=0.0, drift=0.0, noise=
     true_times = times * (1 + drift) + delay
     shown = np.ones(len(times), bool) if hidden is None else (true_times < hidden[0]) | (true_times > hidden[1])
     rng, detections = np.random.default_rng(seed), {}
+    sigma_and_lean = np.tile([0.1, 0, 0], (len(times), 1))
     for thing, motion in motions.items():
         positions = motion(true_times)
         pixels = camera.project(positions) + rng.normal(0, noise, (len(times), 2))
         areas = np.pi * (600 * RADIUS / (positions @ camera.rotation[2] + camera.translation[2])) ** 2
-        detections[thing] = np.column_stack([np.arange(len(times)), times, pixels, areas, np.full(len(times), 0.1)])[
-            shown
-        ]
+        detections[thing] = np.column_stack([np.arange(len(times)), times, pixels, areas, sigma_and_lean])[shown]
     return Sightings(name, times, detections)
 
 

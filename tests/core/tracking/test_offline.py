@@ -69,3 +69,9 @@ def test_an_unreadable_picture_shifts_no_frame_number(tmp_path, broken, sampled)
     assert ball.positions[:, 0] == pytest.approx(30 + 8 * ball.frames, abs=0.5)
     for name in ("overlay.png", "overlay.mp4"):
         write_overlay(sources, result, tmp_path / name)
+
+
+def test_perspective_does_not_sink_a_disk_into_the_table():
+    simulation = Simulation("intersection", 3, {"train": 2})
+    (found,) = track(simulation.sources, simulation.objects, simulation.rig).tracks
+    assert np.linalg.norm(np.nanmean(found.positions - simulation.truth.positions(found.times), axis=0)) < 0.00025

@@ -7,9 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from aptui.core.recording.live import LONGEST_LIVE_TAKE
-from aptui.core.tracking.detection import Detection, Sightings
+from aptui.core.tracking.detection import DETECTION_WIDTH, Detection, Sightings
 
-_WIDTH = len(Detection._fields)
 _SLACK = 30.0  # seconds kept beyond the longest take, so that forgetting is rare
 
 
@@ -38,7 +37,7 @@ class CameraHistory:
     def between(self, start: float, end: float) -> Sightings:
         times = self._times[bisect_left(self._times, start) : bisect_left(self._times, end)]
         detections = {
-            name: np.array(rows[_offset(rows, start) : _offset(rows, end)]).reshape(-1, _WIDTH)
+            name: np.array(rows[_offset(rows, start) : _offset(rows, end)]).reshape(-1, DETECTION_WIDTH)
             for name, rows in self._detections.items()
         }
         return Sightings(self.camera, np.array(times), detections)
@@ -47,4 +46,6 @@ class CameraHistory:
 def _offset(rows: "array[float]", time: float) -> int:
     """Where the first detection at or after a time begins."""
     column = Detection._fields.index("time")
-    return _WIDTH * bisect_left(range(len(rows) // _WIDTH), time, key=lambda row: rows[_WIDTH * row + column])
+    return DETECTION_WIDTH * bisect_left(
+        range(len(rows) // DETECTION_WIDTH), time, key=lambda row: rows[DETECTION_WIDTH * row + column]
+    )

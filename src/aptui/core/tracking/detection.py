@@ -12,6 +12,7 @@ class Detection(NamedTuple):
 
     `x` and `y` are distorted pixels with centres at integers, `area` is in pixels, and `sigma` is the standard
     error of the centre in pixels, which is larger when the object is blurred or partly hidden.
+    `lean_x` and `lean_y`, divided by the focal length, are how far perspective has moved that centre.
     """
 
     frame: int
@@ -20,6 +21,11 @@ class Detection(NamedTuple):
     y: float
     area: float
     sigma: float
+    lean_x: float = 0.0
+    lean_y: float = 0.0
+
+
+DETECTION_WIDTH = len(Detection._fields)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +33,7 @@ class Sightings:
     """All that one camera saw over a stretch of time, on that camera's own clock.
 
     `frame_times` has the time of every frame, the first of which has the index `first_frame`. For each
-    object's name, `detections` has one row a `Detection`, shape (n, 6), in order of time.
+    object's name, `detections` has one row a `Detection`, shape (n, 8), in order of time.
     """
 
     camera: str

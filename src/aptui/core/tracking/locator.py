@@ -13,7 +13,7 @@ from aptui.core.geometry.consistency.rig import best_fit, moved_camera, pair_fit
 from aptui.core.geometry.offsets import USUAL_REACH, Clock, estimate_clocks, on_one_clock
 from aptui.core.geometry.rig import Rig
 from aptui.core.geometry.triangulation import on_ground, ray_directions, single_midpoint
-from aptui.core.tracking.detection import Detection, Sightings
+from aptui.core.tracking.detection import DETECTION_WIDTH, Detection, Sightings
 from aptui.core.tracking.refinement.refine import trace_of
 
 _STALE_AFTER = 0.25  # seconds, after which a detection no longer says where the object is
@@ -61,7 +61,9 @@ class Locator:
         names = [name for name in self._recent[0] if len(self._recent[0][name]) > 1]
         traces = []
         for name in names:
-            tables = [np.fromiter(chain(*recent.get(name, ())), float).reshape(-1, 6) for recent in self._recent]
+            tables = [
+                np.fromiter(chain(*recent.get(name, ())), float).reshape(-1, DETECTION_WIDTH) for recent in self._recent
+            ]
             sightings = [Sightings("", table[:, 1], {name: table}) for table in tables]
             traces.append([trace_of(seen, name, camera) for seen, camera in zip(sightings, rig.cameras, strict=True)])
         fits = pair_fits(rig.cameras, on_one_clock(list(map(Clock, self.offsets)), traces))

@@ -19,6 +19,7 @@ from aptui.core.geometry.traces import nearest
 from aptui.core.progress import Progress, silent
 from aptui.core.sequences import true_runs
 from aptui.core.text import printable
+from aptui.core.tracking.detection import DETECTION_WIDTH
 from aptui.core.tracking.refinement.quality import pixels_of, positions_at
 from aptui.core.tracking.refinement.refine import Refinement, frame_interval
 
@@ -107,7 +108,7 @@ def _marks(result: Refinement, index: int, times: Floats) -> list[_Marks]:
     marks = []
     for track in result.tracks:
         positions, detected = positions_at(track, times, interval), np.full((len(times), 3), np.nan)
-        rows = result.sightings[index].detections.get(track.object, np.empty((0, 6)))
+        rows = result.sightings[index].detections.get(track.object, np.empty((0, DETECTION_WIDTH)))
         detected[rows[:, 0].astype(int)] = rows[:, 2:5]
         marks.append(_Marks(track.object, pixels_of(positions, camera), detected))
     return marks

@@ -347,7 +347,7 @@ def test_detect_uses_an_object_learned_from_another_recording(sampled_frame):
 
 def test_detect_gives_an_empty_table_for_an_object_that_never_shows():
     thing = sampled(paint([disk(250 + 40j, GREEN)]), 250 + 40j)
-    assert detect(Film(film(LINE[:5])), [thing]).detections["it"].shape == (0, 6)
+    assert detect(Film(film(LINE[:5])), [thing]).detections["it"].shape == (0, 8)
 
 
 def test_detect_names_a_bad_sample():

@@ -1,5 +1,6 @@
 """What an object's blob has lately been like, and how far a new blob's centre can therefore be trusted."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -52,6 +53,18 @@ class Shape:
     @property
     def outline(self) -> Outline:
         return Outline.of(self._spread, self.area)
+
+    @property
+    def lean(self) -> complex:
+        """The focal length times the shift of the outline's centre by perspective, which enlarges the nearer half.
+
+        The outline is taken for a tilted disk, whose near side is the lower one. A ball's is round, and gives 0.
+        """
+        xx, xy, yy = self._spread
+        difference = math.hypot(xx - yy, 2 * xy)
+        short_axis = 1j * cmath.exp(0.5j * math.atan2(2 * xy, xx - yy))
+        # With half-axes a and b it is b * sqrt(a^2 - b^2). It fades out where neither side is the lower one.
+        return 4 * math.sqrt((xx + yy - difference) / 2 * difference) * short_axis * short_axis.imag
 
     def age(self, seconds: float) -> None:
         """Let time pass, in which the object may turn or come nearer."""

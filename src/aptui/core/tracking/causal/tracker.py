@@ -15,7 +15,7 @@ from aptui.core.errors import AptuiError
 from aptui.core.progress import Progress, silent
 from aptui.core.tracking.causal.association import alike, follow_together
 from aptui.core.tracking.causal.follower import Follower
-from aptui.core.tracking.detection import Detection, Sightings
+from aptui.core.tracking.detection import DETECTION_WIDTH, Detection, Sightings
 from aptui.core.vision.blobs import HALF
 from aptui.core.vision.objects import Appearance, ColouredObject, Sample, ViewSettings
 from aptui.core.vision.patches import Window
@@ -80,7 +80,10 @@ class CameraTracker:
         for name, follower in self._followers.items():
             if follower.found:
                 centre, sigma, area, _ = follower.found
-                detections[name] = Detection(frame.index, frame.time, centre.real, centre.imag, area, sigma)
+                lean = follower.shape.lean
+                detections[name] = Detection(
+                    frame.index, frame.time, centre.real, centre.imag, area, sigma, lean.real, lean.imag
+                )
         return detections
 
     def mask(self, frame: Frame, name: str) -> Image:
@@ -154,7 +157,7 @@ def detect(
     with closing(source.frames(earliest)) as frames:
         run(frames, objects, backwards=False)
     progress(stage, done, done)
-    tables = {name: np.reshape(values, (-1, len(Detection._fields))) for name, values in rows.items()}
+    tables = {name: np.reshape(values, (-1, DETECTION_WIDTH)) for name, values in rows.items()}
     detections = {name: table[table[:, 0].argsort()] for name, table in tables.items()}
     return Sightings(source.name, _every_time(times, source.rate), detections)
 

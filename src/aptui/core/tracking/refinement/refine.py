@@ -17,7 +17,7 @@ from aptui.core.geometry.traces import Trace
 from aptui.core.geometry.triangulation import Triangulation, on_ground
 from aptui.core.motion import Track
 from aptui.core.text import counted
-from aptui.core.tracking.detection import Sightings
+from aptui.core.tracking.detection import DETECTION_WIDTH, Sightings
 from aptui.core.tracking.refinement.path import build_track
 from aptui.core.tracking.refinement.quality import CameraQuality, judge_object
 
@@ -108,10 +108,10 @@ def _aligned(
 
 def trace_of(sightings: Sightings, name: str, camera: Camera | None) -> Trace:
     """An object's detections as a trace. Rows that are not finite, or repeat a time, are left out."""
-    rows = np.asarray(sightings.detections.get(name, ()), dtype=np.float64).reshape(-1, 6)
+    rows = np.asarray(sightings.detections.get(name, ()), dtype=np.float64).reshape(-1, DETECTION_WIDTH)
     rows = rows[np.isfinite(rows).all(axis=1)]
-    _, times, x, y, areas, sigmas = rows[np.unique(rows[:, 1], return_index=True)[1]].T
-    pixels = np.column_stack([x, y])
+    _, times, x, y, areas, sigmas, *lean = rows[np.unique(rows[:, 1], return_index=True)[1]].T
+    pixels = np.column_stack([x, y]) - (np.column_stack(lean) / camera.matrix[0, 0] if camera else 0.0)
     points = camera.undistort(pixels) if camera else pixels
     radii = np.sqrt(np.abs(areas) / np.pi)
     return Trace(times, pixels, points, np.maximum(sigmas, _LEAST_SIGMA), radii, frame_interval(sightings.frame_times))
