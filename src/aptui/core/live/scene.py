@@ -19,7 +19,7 @@ from aptui.core.live.history import CameraHistory
 from aptui.core.motion import Take
 from aptui.core.recording.cuts import Cut
 from aptui.core.recording.recorder import MOST_COMPANIONS, cut_out
-from aptui.core.tracking.detection import Sightings
+from aptui.core.tracking.detection import Detection, Sightings
 from aptui.core.tracking.locator import Locator
 from aptui.core.tracking.refinement.quality import CameraQuality
 from aptui.core.tracking.refinement.refine import refine
@@ -32,10 +32,9 @@ _CONTEXT = 1.0  # seconds refined on each side of a take: it steadies the ends, 
 @cache
 def warming_up() -> threading.Thread:
     """A thread that loads the compiled smoother, once a process. On the pipeline's own, the wait would cost frames."""
-    frames = np.arange(30.0)
-    detections = np.column_stack([frames, frames / 30, frames, frames**2 / 30, np.full(30, 100), np.ones(30)])
+    detections = np.array([Detection(frame, frame / 30, frame, frame**2 / 30, 100, 1) for frame in range(30)])
     thread = threading.Thread(
-        target=refine, args=([Sightings("", frames / 30, {"": detections})], None), name="warm-up"
+        target=refine, args=([Sightings("", detections[:, 1], {"": detections})], None), name="warm-up"
     )
     thread.start()
     return thread

@@ -46,7 +46,7 @@ def test_the_unit_and_the_origin_change_nothing():
     sightings, far = sight_all(RIG, {"a": shuttle}), np.array([5e8, -2e9, 0])
     cameras = [replace(c, translation=1000 * c.translation - c.rotation @ far) for c in RIG.cameras]
     late = [
-        replace(s, frame_times=s.frame_times + 1e6, detections={"a": s.detections["a"] + np.eye(6)[1] * 1e6})
+        replace(s, frame_times=s.frame_times + 1e6, detections={"a": s.detections["a"] + np.eye(8)[1] * 1e6})
         for s in sightings
     ]
     moved = refine(late, replace(RIG, cameras=tuple(cameras))).tracks[0]
@@ -137,7 +137,7 @@ def test_any_detections_give_finite_rows_in_order(seed, cameras, frames, share, 
     for seen in sightings:
         for name, rows in seen.detections.items():
             astray = rng.random(frames) < wild
-            rows[astray, 2:] = rng.uniform(0, [640, 480, 500, 20], (astray.sum(), 4))
+            rows[astray, 2:] = rng.uniform(0, [640, 480, 500, 20, 300, 300], (astray.sum(), 6))
             seen.detections[name] = rows[rng.random(frames) < share]
     for track in refine(sightings, rig).tracks:
         assert np.isfinite([*track.positions.T, *track.extras.values()]).all()

@@ -201,7 +201,9 @@ class Follower:
         step = 2 + 2 * int(radius / (2 * _CELLS_A_RADIUS))
         margin += 0.15 * radius + 2 * step
         reach = shape.reach + complex(margin, margin)
-        least, fill = _SPECK * shape.area, self._appearance.fill
+        # What is sliding out of sight is followed to its last cell, which keeps a brief loss brief.
+        vanishing = self.found is not None and self.found.area < _PIECE * shape.area
+        least, fill = 0.0 if vanishing else _SPECK * shape.area, self._appearance.fill
         blobs: list[Blob] = []
         for _ in range(_MOST_GROWTHS):
             window = Window.around(centre, reach, step, self._size)
