@@ -69,7 +69,8 @@ def ground_rig(source: Source, pixels: Floats, ground: Floats, unit: str = "m", 
         np.concatenate([*turn, *shift, np.zeros(0 if known_lens else 4)])
         for turn, shift in zip(turns, shifts, strict=True)
     ]
-    fits = [least_squares(errors, start, method="lm", ftol=1e-4) for start in starts if np.isfinite(start).all()]
+    finite = [start for start in starts if np.isfinite(start).all()]
+    fits = [least_squares(errors, start, method="lm", ftol=1e-4, x_scale="jac") for start in finite]
     best = posed(min(fits, key=lambda fit: fit.cost).x) if fits else camera
     misses = np.linalg.norm(best.project(points) - pixels, axis=1)
     in_front = (points @ best.rotation[2] + best.translation[2] > 0).all()
