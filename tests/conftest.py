@@ -1,3 +1,4 @@
+import asyncio
 import json
 from dataclasses import dataclass
 
@@ -16,6 +17,20 @@ settings.load_profile("seeded")
 def own_home(monkeypatch, tmp_path_factory):
     """Keep the tests' recent projects and theme out of the developer's."""
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+
+
+@pytest.fixture(autouse=True)
+def steady_pilot(monkeypatch):
+    """After a key or a pause, the pilot waits for the event loop to run dry. Textual's own waits for the process to
+    use little CPU, which comes too soon on a busy machine and a second late beside a camera's thread."""
+
+    async def run_dry(*_):
+        await asyncio.sleep(0.02)  # Textual lays out and repaints on a timer
+        while asyncio.get_running_loop()._ready:
+            await asyncio.sleep(0)
+
+    for module in ("app", "pilot"):
+        monkeypatch.setattr(f"textual.{module}.wait_for_idle", run_dry)
 
 
 @dataclass

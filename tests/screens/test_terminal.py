@@ -10,6 +10,7 @@ import pytest
 from aptui.core.project.folder import Project
 from tests.core.capture.stream_server import network_camera
 from tests.screens.cameras.rooms import RED, project_of, red_object, table
+from tests.screens.recorder.test_screen import project_with, stroke
 from tests.screens.terminals import APTUI, PATIENCE, running
 
 NOISY = """
@@ -46,6 +47,15 @@ def test_an_ending_keeps_the_take_in_progress_and_frees_the_project(tmp_path, en
     assert Project.open(tmp_path).takes.entries()  # the disk never rests, so only the ending can have stored it
     with project.writing():
         pass
+
+
+def test_keys_that_arrive_together_act_in_turn(tmp_path):
+    project_with(tmp_path, [stroke(number) for number in (1, 2, 3)])
+    with running(*APTUI, "open", tmp_path) as terminal:
+        terminal.wait_for("No cameras yet")
+        terminal.press("3gegrid\rjewrong\x15pour\r\r/pour")
+        terminal.wait_for("/pour_   1 of 3")
+    assert [take.label for take in Project.open(tmp_path).takes.takes()] == ["grid", "pour", ""]
 
 
 def test_it_follows_a_resize_and_keeps_other_output_off_the_screen(tmp_path):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from textual import events
 from textual.app import App
 from textual.dom import DOMNode
 from textual.message import Message
@@ -17,6 +18,7 @@ from textual.signal import Signal
 from aptui.core.errors import AptuiError, Cancelled
 from aptui.core.progress import Progress
 from aptui.core.text import counted, printable
+from aptui.screens.keyboard import Keyboard
 
 if TYPE_CHECKING:
     from aptui.core.learning.model import Model
@@ -68,6 +70,16 @@ class Shell(App[None]):
         super().__init__()
         self.acted = Signal[None](self, "acted")
         """Published after each key action and each result of work, so that screens show its effect at once."""
+        self.keyboard = Keyboard(self, super().on_event)
+
+    def on_load(self) -> None:
+        self.run_worker(self.keyboard.run())
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.keyboard.typed.put_nowait(event)
+        else:
+            await super().on_event(event)
 
     def open(self, target: Path | DemoChoice, create: bool = False) -> None:
         """Leave the present project for another, or for the demo."""

@@ -29,7 +29,7 @@ async def test_recordings_are_added_swapped_removed_and_brought_back(tmp_path):
             await until(app, lambda: not app.jobs)
             await until(app, outcome)
         assert locations(app) == ["one.mp4", "[two].mp4"]
-        assert "[two]" in shown(app)
+        await until(app, lambda: "[two]" in shown(app))
 
         await pilot.press("s")
         await pick(pilot, "Filters")
