@@ -132,7 +132,7 @@ class AptuiApp(Shell):
 
     def action_undo(self) -> None:
         if session := self.session:
-            self.start_job(
+            self.start_change(
                 "Undoing", lambda _: self.say(f"Undid: {w}." if (w := session.undo()) else "Nothing to undo.")
             )
 
@@ -173,7 +173,7 @@ class AptuiApp(Shell):
             self.add_mode(mode, partial(_new_screen, mode, session))
         await self.switch_mode(_MODES[0])
         if session.has_sources:
-            self.start_job("Connecting", lambda _: session.connect())
+            self.start_change("Connecting", lambda _: session.connect())
 
     async def _run_on(self, mode: str, binding: Binding) -> None:
         if mode:

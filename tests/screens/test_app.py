@@ -74,6 +74,16 @@ async def test_a_job_shows_progress_and_is_cancelled_and_a_bug_is_a_message(tmp_
         await until(app, "a bug in aptui: ZeroDivisionError")
 
 
+async def test_changes_are_made_in_the_order_in_which_they_were_asked_for(tmp_path):
+    async with opened(project_with(tmp_path, []), "3", "No takes yet", (80, 24)) as (app, pilot):
+        released = threading.Event()
+        app.start_change("Labelling", lambda _: (released.wait(), app.session.update("the label", label="slow")))
+        await pilot.press("u")
+        released.set()
+        await until(app, "Undid: the label")
+        assert app.session.project.settings.label == ""
+
+
 async def test_help_and_the_palette_reach_every_screen(tmp_path):
     async with opened(project_with(tmp_path, [stroke(1)]), "3", "1 train") as (app, pilot):
         await pilot.press("question_mark")

@@ -67,6 +67,7 @@ class Shell(App[None]):
         self.ascii_only = ascii_only
         self.session: Session | None = None
         self.jobs: list[Job] = []
+        self._last_change: threading.Thread | None = None
         super().__init__()
         self.acted = Signal[None](self, "acted")
         """Published after each key action and each result of work, so that screens show its effect at once."""
@@ -136,8 +137,24 @@ class Shell(App[None]):
         for running in self.jobs:
             if running.title == title:
                 running.cancelled.set()
-        job = Job(title)
+        self._start(Job(title), work, then)
 
+    def start_change(
+        self, title: str, work: Callable[[Progress], Result], then: Callable[[Result], object] | None = None
+    ) -> None:
+        """A job that changes the project. It replaces none, and waits for the changes asked for before it."""
+        earlier = self._last_change
+
+        def in_turn(progress: Progress) -> Result:
+            if earlier:
+                earlier.join()
+            return work(progress)
+
+        self._last_change = self._start(Job(title), in_turn, then)
+
+    def _start(
+        self, job: Job, work: Callable[[Progress], Result], then: Callable[[Result], object] | None
+    ) -> threading.Thread:
         results: list[Result] = []
 
         def end() -> None:
@@ -151,7 +168,9 @@ class Shell(App[None]):
             self.later(end)
 
         self.jobs.append(job)
-        threading.Thread(target=run, name=title, daemon=True).start()
+        thread = threading.Thread(target=run, name=job.title, daemon=True)
+        thread.start()
+        return thread
 
     def learn(self) -> None:
         def tell(model: "Model") -> None:

@@ -121,7 +121,7 @@ class CamerasScreen(ReplayScreen):
                 self.begin(None)
             self.shell.say(f"Done: {description}. u undoes it.")
 
-        self.shell.start_job("Connecting", lambda _: self.session.set_rig(rig, description), tell)
+        self.shell.start_change("Connecting", lambda _: self.session.set_rig(rig, description), tell)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in (_NOT_DURING_A_PROCEDURE if self.procedure else _DURING_A_PROCEDURE):
@@ -148,17 +148,17 @@ class CamerasScreen(ReplayScreen):
     def action_remove(self) -> None:
         camera = self._camera()
         message = f"Removed {self.sources.names[camera]}. u brings it back."
-        self.shell.start_job("Connecting", lambda _: self.sources.remove(camera), lambda _: self.shell.say(message))
+        self.shell.start_change("Connecting", lambda _: self.sources.remove(camera), lambda _: self.shell.say(message))
 
     def action_swap(self) -> None:
         camera = self._camera()
         if len(self.panels) < 2:
             raise AptuiError("There is no other source to swap this one with. Press a to add one.")
         self._selected = other = (camera + 1) % len(self.panels)
-        self.shell.start_job("Connecting", lambda _: self.sources.swap(camera, other))
+        self.shell.start_change("Connecting", lambda _: self.sources.swap(camera, other))
 
     def action_reconnect(self) -> None:
-        self.shell.start_job("Connecting", lambda _: self.session.connect())
+        self.shell.start_change("Connecting", lambda _: self.session.connect())
 
     def action_settings(self) -> None:
         camera, session = self._camera(), self.session

@@ -38,7 +38,7 @@ def _source_settings(
         def apply(text: str | None) -> None:
             fields = {field: _size(text) if field == "size" and text else text}
             changed(source, **fields)  # refused now, while the question can be put again
-            shell.start_job(f"Setting the {title.lower()}", lambda _: sources.change(camera, **fields))
+            shell.start_change(f"Setting the {title.lower()}", lambda _: sources.change(camera, **fields))
 
         return Setting(title, value or getattr(source, field), apply, about, advanced=advanced)
 

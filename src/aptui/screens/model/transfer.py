@@ -73,4 +73,4 @@ def load_model(screen: AppScreen) -> None:
         shell.say(f"Loaded {path}. Press u to undo.")
 
     hint = "A model file, or another project. It takes the place of this project's model."
-    ask_input(shell, "Load a model from", lambda path: shell.start_job("Loading", lambda _: load(path)), hint)
+    ask_input(shell, "Load a model from", lambda path: shell.start_change("Loading", lambda _: load(path)), hint)
