@@ -265,19 +265,19 @@ class Pipeline:
         return replace(take, times=take.times + shift, origin=origin, unit=self._scene.unit)
 
     def _watch(self, names: Sequence[str], settings: RecorderSettings) -> None:
-        """Objects and settings that have not changed keep their recorders."""
-        kept = dict(self._watchers) if settings == self._settings and list(names) == list(self._watchers) else {}
-        if not kept:
-            self._end_takes(interrupted=True)
+        """If neither the objects nor the settings have changed, the takes in progress go on."""
+        if settings == self._settings and list(names) == list(self._watchers):
+            return
+        self._end_takes(interrupted=True)
         if names and not self.recorded:
             self._warming = warming_up()
-        for name in names:
-            if name not in kept:
-                kept[name] = Watcher(
-                    name, LiveRecorder(settings, self._scene.smallest_move), self._finish_take, self._announce
-                )
-                self._equip(kept[name])
-        self._watchers, self._settings = kept, settings
+        watchers = {
+            name: Watcher(name, LiveRecorder(settings, self._scene.smallest_move), self._finish_take, self._announce)
+            for name in names
+        }
+        for watcher in watchers.values():
+            self._equip(watcher)
+        self._watchers, self._settings = watchers, settings
 
     def _equip(self, watcher: Watcher) -> None:
         watcher.recognise_with(
