@@ -69,7 +69,8 @@ def root(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with its status."""
-    gc.set_threshold(50_000)  # at the usual 700, collecting slows the start and stops every camera thread for frames
+    # Collecting stops every camera thread, so young objects go in short passes and the whole heap seldom.
+    gc.set_threshold(20_000, 2, 100)
     log, notices = logging.getLogger("aptui"), NoticeHandler()
     log.setLevel(logging.INFO)
     log.addHandler(notices)
