@@ -22,6 +22,8 @@ from tests.screens.terminals import APTUI, running
 
 LINK, SLOW_LINK = 125_000, 4_000  # bytes a second
 SECONDS = 2.5
+ROUNDS = 7
+HASTE = 0.25  # seconds between the keys of someone in a hurry
 SCREENS = {"1": "Cameras", "2": "Objects", "3": "Recorder", "4": "Model", "5": "Evaluation"}
 FOOTERS = {"1": "c Calibrate", "3": "f Force", "5": "t Page"}
 PEER = "import sys, pathlib; from aptui.app import AptuiApp; AptuiApp(pathlib.Path(sys.argv[1])).run()"
@@ -62,29 +64,30 @@ def start(terminal, what, marks):
 
 
 def keys(terminal, what, screens):
-    """Median waits on the link: for a key's first answer, and until the last line that it changes has arrived."""
+    """The median and the longest wait on the link for each kind of key. First visits to screens count too."""
     waits = defaultdict(list)
 
-    def press(key, signs=None, within=0.9):
-        """The link is emptied first, and the wait for each sign is kept under its name."""
-        terminal.rate = None
-        terminal.read(0.15)
+    def press(key, signs, within=0.9):
+        """The link is never emptied, so a key waits behind whatever is still on its way."""
         terminal.press(key)
-        terminal.rate = LINK if signs else None
-        signs = signs or {}
         for name, seconds in zip(signs, terminal.seconds_until([*signs.values()], within), strict=True):
             waits[name].append(seconds)
 
-    for _ in range(3):
+    terminal.rate = LINK
+    for _ in range(ROUNDS):
         for key in screens:
-            press(key, {"another screen begins": f"[{key} ", f"{SCREENS[key]} is whole": FOOTERS[key]})
-            if key == "3":
-                press("/", {"a key within a screen": "/_"}, 0.2)
-                press("\x1b", within=0.2)
-                press("n", {"a dialog is whole": "Esc cancels"}, 0.5)
-                press("\x1b", within=0.2)
+            press(key, {"another screen's tab": f"[{key} ", f"{SCREENS[key]}, all its text": FOOTERS[key]})
+        press("?", {"help begins": "Help: ", "help, all its text": "Esc closes"})
+        press("\x1b", {"Esc begins to close it": "2 Objects"}, HASTE)
+        press("2", {"a tab, while pictures fill in": "[2 "}, HASTE)
+        press("3", {"a tab, while pictures fill in": "[3 "})
+        press("/", {"a key within a screen": "/_"}, 0.2)
+        press("\x1b", {}, 0.2)
+        press("n", {"a dialog": "Esc cancels"}, 0.5)
+        press("\x1b", {}, 0.2)
+        press("4", {"another screen's tab": "[4 "}, 0.5)
     for name, seconds in waits.items():
-        report(f"{what}, 1 Mbit/s: {name}", 1000 * statistics.median(seconds), "ms")
+        report(f"{what}, 1 Mbit/s: {name} (longest {1000 * max(seconds):.0f})", 1000 * statistics.median(seconds), "ms")
     terminal.rate = None
 
 
@@ -117,7 +120,7 @@ def streams(folder):
                     wait(SECONDS)
                     report(f"{what}: lost to {name}", (now := dropped(terminal)) - lost, "frames")
                     lost = now
-                keys(terminal, what, "31")
+                keys(terminal, what, "351")
 
 
 def idle(folder):

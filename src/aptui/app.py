@@ -24,7 +24,7 @@ from aptui.screens.help import Help
 from aptui.screens.preferences import load_theme, remember_project, save_theme
 from aptui.screens.shell import DemoChoice, Shell
 from aptui.screens.start import StartScreen
-from aptui.screens.status import TITLES
+from aptui.screens.status import TITLES, Tabs
 from aptui.screens.terminal import Notices, Terminal, own_terminal
 from aptui.widgets.look import AsciiFilter
 
@@ -116,6 +116,8 @@ class AptuiApp(Shell):
         return self.session is not None or action not in ("go", "undo", "projects")
 
     async def action_go(self, mode: str) -> None:
+        for tabs in self.screen.query(Tabs):
+            await tabs.announce(mode)
         await self.switch_mode(mode)
 
     async def action_projects(self) -> None:

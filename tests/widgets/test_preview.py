@@ -1,12 +1,16 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
 from rich.color import ColorSystem
+from textual.screen import Screen
 
 from aptui.core.capture.frame import Frame
 from aptui.core.vision.objects import Box
 from aptui.widgets import tiles
 from aptui.widgets.preview import FRAME_INTERVAL, Preview, Spot
+from tests.screens.driving import until
 from tests.widgets.stage import staged
 
 SETTLE = 3 * FRAME_INTERVAL
@@ -26,10 +30,14 @@ def resent(before, preview):
     return [new for old, new in zip(before, sent_lines(preview), strict=True) if new is not old]
 
 
+async def complete(preview, pilot):
+    await until(pilot.app, lambda: not preview._behind)
+    await pilot.pause()
+
+
 async def shown(preview, pilot, *data):
     preview.show(*data)
-    preview.on_resize()
-    await pilot.pause()
+    await complete(preview, pilot)
 
 
 @pytest.mark.parametrize("ascii_only", [False, True])
@@ -56,33 +64,50 @@ async def test_noise_sends_nothing_and_a_move_sends_little():
     async with staged(preview) as (_, pilot):
         await shown(preview, pilot, table())
         before = sent_lines(preview)
-        preview.show(table(seed=1))
-        await pilot.pause(SETTLE)
+        await shown(preview, pilot, table(seed=1))
         assert not resent(before, preview)
-        preview.show(table(seed=2, disk=(100, 100)))
-        await pilot.pause(SETTLE)
+        await shown(preview, pilot, table(seed=2, disk=(100, 100)))
         assert 2 <= len(resent(before, preview)) <= 8
 
 
+def confetti():
+    return Frame.from_bgr(cv2.resize(np.random.default_rng(0).integers(90, 160, (12, 16, 3), np.uint8), (640, 480)))
+
+
 async def test_a_new_scene_keeps_to_the_budget_markers_first_and_then_completes(monkeypatch):
-    clock = type("Clock", (), {"now": 0.0, "monotonic": lambda self: self.now})()
-    monkeypatch.setattr(tiles, "time", clock)
+    clock, burst = SimpleNamespace(now=0.0), tiles.BURST
+    monkeypatch.setattr(tiles, "time", SimpleNamespace(monotonic=lambda: clock.now))
     preview = Preview(bytes_a_second=20_000)
     async with staged(preview) as (app, pilot):
-        await shown(preview, pilot, table())
-        before = sent_lines(preview)
-        confetti = np.random.default_rng(0).integers(90, 160, (12, 16, 3), np.uint8)
-        clock.now = 0.1
-        preview.show(Frame.from_bgr(cv2.resize(confetti, (640, 480))), [Spot(320, 240, "disk")])
-        await pilot.pause(SETTLE)
-        assert 1000 < sum(len(line.render(app.console).encode()) for line in resent(before, preview)) < 2500
-        assert "disk" in app.text
         monkeypatch.setattr(tiles, "BURST", 100)
         clock.now = 100
+        await shown(preview, pilot, table())
+        before = sent_lines(preview)
+        monkeypatch.setattr(tiles, "BURST", burst)
+        preview.show(confetti(), [Spot(320, 240, "disk")])
+        await until(app, lambda: "disk" in app.text)
         await pilot.pause(SETTLE)
-        caught_up = [line.render(app.console) for line in sent_lines(preview)]
-        preview.on_resize()
-        assert caught_up == [line.render(app.console) for line in sent_lines(preview)]
+        spent = sum(len(line.render(app.console).encode()) for line in resent(before, preview))
+        assert 0.5 < spent / (burst * 20_000) < 1.25
+        monkeypatch.setattr(tiles, "BURST", 100)
+        clock.now = 200
+        await complete(preview, pilot)
+        assert not preview._tiles._shown.differs(preview._drawn()).any()
+
+
+async def test_a_picture_that_comes_back_into_view_starts_plain_with_its_markers(monkeypatch):
+    preview = Preview(bytes_a_second=1e9)
+    async with staged(preview) as (app, pilot):
+        await shown(preview, pilot, confetti(), [Spot(320, 240, "disk")])
+        whole = app.colours()
+        await app.push_screen(Screen())
+        with monkeypatch.context() as stopped:
+            stopped.setattr(tiles, "time", SimpleNamespace(monotonic=lambda: 0.0))
+            await app.pop_screen()
+            await pilot.pause()
+            assert "disk" in app.text and len(app.colours()) < 8 < len(whole)
+        await complete(preview, pilot)
+        assert app.colours() == whole
 
 
 async def test_one_pixel_of_a_mask_shows_with_the_coverage():
@@ -103,6 +128,6 @@ async def test_the_box_moves_finer_under_the_magnifier_and_stays_in_the_frame():
         preview.focus()
         await pilot.press("H", "l", "m")
         assert preview.box == Box(10, 200, 8, 8)
-        await pilot.pause(SETTLE)
+        await complete(preview, pilot)
         await pilot.press("right", "j", "plus", "enter")
         assert [message.box for message in app.posted(Preview.BoxChosen)] == [Box(10, 200, 10, 10)]

@@ -24,6 +24,7 @@ class Help(Dialog):
         Binding("k", "scroll(-1)", "Up"),
     ]
     DEFAULT_CSS = """
+    Help { background: $background; }  /* pictures behind it would all have to be sent at once when it closes */
     Help #box { width: 96; height: 100%; max-height: 100%; max-width: 100%; }
     Help .heading { text-style: bold; margin-top: 1; }
     """

@@ -33,12 +33,20 @@ class Tabs(Static):
 
     def __init__(self, session: "Session") -> None:
         super().__init__()
-        self._session = session
+        self._session, self._coming = session, ""
+
+    async def announce(self, mode: str) -> None:
+        """Light another screen's tab at once, since building that screen may take a moment."""
+        self._coming = mode
+        self.refresh()
+        await self.screen.refresh(self.region).wait_for_refresh()
+        self._coming = ""
+        self.refresh()
 
     def render(self) -> Text:
         line = Text()
         for number, title in enumerate(TITLES, 1):
-            here = title.lower() == self.app.current_mode
+            here = title.lower() == (self._coming or self.app.current_mode)
             line.append(f"[{number} {title}]" if here else f" {number} {title} ", "bold reverse" if here else "")
         name = Text(f" {printable(self._session.name)}  ? help ", "dim")
         if line.cell_len + name.cell_len > self.size.width:

@@ -1,4 +1,4 @@
-"""Keeping other libraries' output off the screen."""
+"""Taking over the terminal, and keeping other libraries' output off it."""
 
 import logging
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import mkstemp
 from typing import NamedTuple
 
+from textual import constants
 from textual.notifications import SeverityLevel
 
 from aptui.screens.link import Link
@@ -22,6 +23,8 @@ class Terminal(NamedTuple):
 @contextmanager
 def own_terminal() -> Iterator[Terminal]:
     """FFmpeg and libjpeg write to descriptor 2, where Textual draws. Give Textual a link, and them a private log."""
+    if "ESCDELAY" not in os.environ:  # SSH delivers a key's sequence whole, so a lone Esc need not wait for more
+        constants.ESCAPE_DELAY = 0  # type: ignore[misc]
     before, standard_error = (sys.stderr, sys.__stderr__), os.dup(2)
     descriptor, name = mkstemp(".log", "aptui-")
     os.dup2(descriptor, 2)

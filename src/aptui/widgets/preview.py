@@ -104,7 +104,7 @@ class Preview(Widget):
         self._fit: _Fit | None = None
         self._tiles = Tiles(self, bytes_a_second)
         self._timer: Timer | None = None
-        self._behind = False
+        self._behind = self._hidden = False
 
     def show(self, picture: Frame | Image | None, spots: Sequence[Spot] = (), coverage: Ints | None = None) -> None:
         """Show a frame, or a mask of shape (height, width). Call it at any rate: only the latest is drawn.
@@ -158,10 +158,18 @@ class Preview(Widget):
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.call_after_refresh(self.on_resize))
+        self.app.screen_change_signal.subscribe(self, self._follow_screen, immediate=True)
 
     def on_resize(self) -> None:
         if self.size.area:
-            self._tiles.reset(self._drawn())
+            self._tiles.restart(self._drawn())
+            self._changed()
+
+    def _follow_screen(self, _: object) -> None:
+        front, was_hidden = self.app.screen, self._hidden
+        self._hidden = not (front is self.screen or (self.screen.is_current and front.styles.background.a < 1))
+        if was_hidden and not self._hidden:
+            self.on_resize()
 
     def on_show(self) -> None:
         if self._behind:
@@ -177,7 +185,7 @@ class Preview(Widget):
             self._tick()
 
     def _tick(self) -> None:
-        if self._behind and self.size.area:
+        if self._behind and self.size.area and not self._hidden:
             self._behind = not self._tiles.update(self._drawn())
         elif self._timer:
             self._timer.stop()

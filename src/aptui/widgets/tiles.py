@@ -11,13 +11,15 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from aptui.core.arrays import Floats
-from aptui.widgets.grid import Grid
+from aptui.widgets.grid import UNSET, Grid
 
 TILE_WIDTH = 6
 CURSOR_MOVE = 10
 """Bytes."""
-BURST = 0.25
+BURST = 0.15
 """Seconds of the budget that may be saved up. A key's answer waits behind at most this much."""
+FILLING = 1.0
+"""Seconds after a fresh start, in which the budget is doubled."""
 WRITING_URGENCY = 2000.0
 """A marker, box or label counts as much as a few cells going from black to white."""
 
@@ -46,6 +48,16 @@ def _distance(one: Grid, other: Grid) -> Floats:
     return distance
 
 
+def _sketch(grid: Grid) -> Grid:
+    sketch = Grid(grid.size)
+    sketch.paste(grid)
+    picture = (grid.paper != UNSET) & ~grid.bold
+    if picture.any():
+        colours, counts = np.unique(grid.paper[picture], return_counts=True)
+        sketch.characters[picture], sketch.ink[picture], sketch.paper[picture] = " ", UNSET, colours[counts.argmax()]
+    return sketch
+
+
 class Tiles:
     """Fills a widget with tiles, and brings them up to date as fast as the budget allows, the most wrong first."""
 
@@ -53,20 +65,26 @@ class Tiles:
         self._parent, self._rate = parent, bytes_a_second
         self._tiles: list[Tile] = []
         self._shown = Grid(Size(0, 0))
-        self._credit, self._credited_at = 0.0, time.monotonic()
+        self._credit = 0.0
+        self._credited_at = self._started_at = time.monotonic()
 
-    def reset(self, grid: Grid) -> None:
-        """Show a grid whole, as after a resize, when Textual repaints everything anyway."""
+    def restart(self, grid: Grid) -> None:
+        """Show only a grid's writing, on its commonest colour, for `update` to fill in.
+
+        Textual is about to repaint everything, and a whole picture would hold up a slow link for half a second.
+        """
         width, height = grid.size
         lefts = range(0, width, TILE_WIDTH)
         added = [Tile() for _ in lefts[len(self._tiles) :]]
         self._tiles += added
-        self._shown = grid
+        self._shown = _sketch(grid)
+        self._credit = 0.0
+        self._credited_at = self._started_at = time.monotonic()
         for index, tile in enumerate(self._tiles):
             tile.display = index < len(lefts)
             if tile.display:
                 tile.styles.width = min(TILE_WIDTH, width - lefts[index])
-                tile.lines = [self._strip(grid, y, lefts[index]) for y in range(height)]
+                tile.lines = [self._strip(self._shown, y, lefts[index]) for y in range(height)]
                 tile.refresh()
         if added:
             self._parent.mount_all(added)
@@ -74,11 +92,10 @@ class Tiles:
     def update(self, grid: Grid) -> bool:
         """Send what the budget allows, and say whether that was everything."""
         if grid.size != self._shown.size:
-            self.reset(grid)
-            return True
+            self.restart(grid)
         now = time.monotonic()
-        self._credit = min(self._credit + (now - self._credited_at) * self._rate, BURST * self._rate)
-        self._credited_at = now
+        earned = (now - self._credited_at) * self._rate * (2 if now < self._started_at + FILLING else 1)
+        self._credit, self._credited_at = min(self._credit + earned, BURST * self._rate), now
         distance = _distance(grid, self._shown)
         wrong = np.add.reduceat(distance, range(0, grid.size.width, TILE_WIDTH), axis=1)
         for place in np.argsort(-wrong, axis=None)[: np.count_nonzero(wrong)]:

@@ -31,7 +31,9 @@ _Option = tuple[str, Callable[[], object]]
 
 def offer_sources(screen: "CamerasScreen", cameras: Sequence[CameraDevice]) -> None:
     def add(location: object) -> None:
-        screen.shell.start_change(f"Opening {short_location(str(location))}", partial(screen.sources.add, str(location)))
+        screen.shell.start_change(
+            f"Opening {short_location(str(location))}", partial(screen.sources.add, str(location))
+        )
 
     def add_path(path: Path) -> None:
         add(path.absolute())  # so that a folder called 0 is not taken for a camera
