@@ -10,6 +10,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import is_dataclass
 from logging.handlers import QueueHandler
 from time import monotonic
 from typing import IO, Any, TypeVar
@@ -56,12 +57,21 @@ def in_process(work: Callable[..., Result], progress: Progress = silent, stage: 
             talker.join()
 
 
+class _Snapshots(pickle.Pickler):
+    """Another thread may fill a cached property of a model while the model is on its way to the child."""
+
+    def reducer_override(self, thing: Any) -> Any:
+        if is_dataclass(type(thing)) and hasattr(thing, "__dict__"):
+            return object.__new__, (type(thing),), vars(thing).copy()
+        return NotImplemented
+
+
 def _converse(
     work: object, to_child: IO[bytes], from_child: IO[bytes], messages: "queue.SimpleQueue[_Message]"
 ) -> None:
     try:
         with to_child:
-            pickle.dump(work, to_child)
+            _Snapshots(to_child).dump(work)
         while True:
             messages.put(pickle.load(from_child))
     except (EOFError, OSError, pickle.UnpicklingError):
