@@ -99,7 +99,8 @@ class TrailPlots(Vertical):
             since = state.recording_since
             trail = trim(state.recent, state.recent.times[-1] - _TRAIL_SECONDS if since is None else since, np.inf)
             tint = "bad" if since is not None and session.filing.armed else "good"
-            shapes += [Trails([trail.positions[visible_stretches(trail.times)[-1]]], tint), Marker(live, tint)]
+            latest = [trail.positions[stretch] for stretch in visible_stretches(trail.times)[-1:]]
+            shapes += [Trails(latest, tint), Marker(live, tint)]
         for plot in (self._above, self._side):
             plot.highlight(*shapes)
 
