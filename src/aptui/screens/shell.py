@@ -148,6 +148,7 @@ class Shell(App[None]):
         def in_turn(progress: Progress) -> Result:
             if earlier:
                 earlier.join()
+            progress(title, 0, None)  # it may have been cancelled meanwhile
             return work(progress)
 
         self._last_change = self._start(Job(title), in_turn, then)

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 
 from aptui.app import AptuiApp
@@ -7,7 +9,7 @@ from aptui.core.project.folder import Project
 from tests.core.capture.clips import number_of, write_clip
 from tests.core.capture.stream_server import network_camera
 from tests.screens.cameras.rooms import pick, pictures, project_of, type_in
-from tests.screens.driving import shown, until
+from tests.screens.driving import messages, shown, until
 
 
 def locations(app):
@@ -51,6 +53,21 @@ async def test_recordings_are_added_swapped_removed_and_brought_back(tmp_path):
         assert locations(app) == ["[two].mp4"]
         await pilot.press("u")
         assert (await pictures(app, 2)).project.settings == settings
+
+
+async def test_a_source_that_is_removed_twice_in_haste_is_removed_once(tmp_path):
+    clips = [write_clip(tmp_path / f"{name}.mp4", np.arange(5) / 30) for name in ("one", "two")]
+    app = AptuiApp(project_of(tmp_path, *clips).folder)
+    async with app.run_test(size=(80, 24)) as pilot:
+        await pictures(app, 2)
+        released = threading.Event()
+        app.start_change("Connecting", lambda _: released.wait())
+        await pilot.press("right", "d", "d", "s")
+        released.set()
+        await until(app, "removed meanwhile")
+        await until(app, "not connected")
+        assert locations(app) == [str(clips[0])]
+        assert "bug" not in messages(app)
 
 
 async def test_a_replay_is_paused_stepped_and_sought_exactly(tmp_path):

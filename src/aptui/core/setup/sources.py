@@ -1,6 +1,5 @@
 """Adding, removing and reordering a session's sources. Each one's view and appearances go with it."""
 
-import threading
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -18,11 +17,10 @@ from aptui.core.vision.objects import ViewSettings
 
 
 class SourceList:
-    """Each change reconnects, which may take seconds, and can be undone. Changes from several threads take turns."""
+    """Each change reconnects, which may take seconds, and can be undone. Make one at a time."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._turn = threading.Lock()
 
     @property
     def names(self) -> list[str]:
@@ -41,33 +39,39 @@ class SourceList:
         source = project.stored_location(SourceSettings(location=stable_location(location)))
         if source.live and not SourceSettings(location=location).live:  # a folder called 0, inside the project
             source = changed(source, location=f"./{source.location}")
-        with self._turn:
-            self._check_new(source)
-            with closing(project.open_source(source)) as opened:
-                name = free_name(opened.name, self.names)
-                source = source if name == opened.name else changed(source, name=name)
-            progress("Connecting", 0, None)
-            count = len(self._sources)
-            self._arrange(f"adding {name}", [*self._sources, source], range(count + 1))
+        self._check_new(source)
+        with closing(project.open_source(source)) as opened:
+            name = free_name(opened.name, self.names)
+            source = source if name == opened.name else changed(source, name=name)
+        progress("Connecting", 0, None)
+        count = len(self._sources)
+        self._arrange(f"adding {name}", [*self._sources, source], range(count + 1))
 
-    def remove(self, index: int) -> None:
-        with self._turn:
-            kept = [number for number in range(len(self._sources)) if number != index]
-            self._arrange(f"removing {self.names[index]}", [self._sources[number] for number in kept], kept)
+    def remove(self, index: int) -> str:
+        """Returns the source's name."""
+        name = self._name(index)
+        kept = [number for number in range(len(self._sources)) if number != index]
+        self._arrange(f"removing {name}", [self._sources[number] for number in kept], kept)
+        return name
 
     def swap(self, one: int, other: int) -> None:
         """A rig that names its cameras still fits afterwards. One that does not is now read in the new order."""
-        with self._turn:
-            order = list(range(len(self._sources)))
-            order[one], order[other] = other, one
-            self._arrange("swapping the sources", [self._sources[number] for number in order], order)
+        description = f"swapping {self._name(one)} and {self._name(other)}"
+        order = list(range(len(self._sources)))
+        order[one], order[other] = other, one
+        self._arrange(description, [self._sources[number] for number in order], order)
 
     def change(self, index: int, **fields: Any) -> None:
         """Change fields of one source's settings."""
-        with self._turn:
-            sources = list(self._sources)
-            sources[index] = changed(sources[index], **fields)
-            self._session.update(f"the change to {self.names[index]}", sources=sources)
+        description, sources = f"the change to {self._name(index)}", list(self._sources)
+        sources[index] = changed(sources[index], **fields)
+        self._session.update(description, sources=sources)
+
+    def _name(self, index: int) -> str:
+        """A change may have waited for an earlier one that removed its source."""
+        if index >= len(self._sources):
+            raise AptuiError("That source has been removed meanwhile. Select another.")
+        return self.names[index]
 
     @property
     def _sources(self) -> tuple[SourceSettings, ...]:

@@ -33,7 +33,7 @@ class CameraPanel(Vertical):
 
     def __init__(self, camera: int, name: str, bytes_a_second: float) -> None:
         super().__init__()
-        self.camera, self._source_name = camera, name
+        self.camera, self.source_name = camera, name
         self.preview = Preview("No picture", bytes_a_second)
         self._heading = Static(plain(f"   {name}"), classes="heading")
         self._figures, self._figures_at = Lines(), -_FIGURES_INTERVAL
@@ -44,10 +44,11 @@ class CameraPanel(Vertical):
 
     def mark(self, selected: bool) -> None:
         self._heading.set_class(selected, "-selected")
-        self._heading.update(plain(f" {'▸' if selected else ' '} {self._source_name}"), layout=False)
+        self._heading.update(plain(f" {'▸' if selected else ' '} {self.source_name}"), layout=False)
 
     def show_picture(self, pipeline: "Pipeline | None", view: "ViewSettings") -> None:
-        look = pipeline.feeds[self.camera].latest if pipeline and pipeline.feeds[self.camera].connected else None
+        feed = self._feed(pipeline)
+        look = feed.latest if feed and feed.connected else None
         if pipeline is None or look is None:
             self.preview.show(None)
             return
@@ -62,12 +63,16 @@ class CameraPanel(Vertical):
         if monotonic() - self._figures_at < _FIGURES_INTERVAL:
             return
         self._figures_at = monotonic()
-        if pipeline is None:
+        if pipeline is None or (feed := self._feed(pipeline)) is None:
             self._figures.show([("not connected", "muted")])
-        elif (feed := pipeline.feeds[self.camera]).connected:
+        elif feed.connected:
             self._figures.show(_supply(feed), instead or _quality(pipeline, self.camera))
         else:
             self._figures.show([("✗ lost, reconnecting", "bad")], [(getattr(feed.source, "problem", ""), "muted")])
+
+    def _feed(self, pipeline: "Pipeline | None") -> "Feed | None":
+        """A panel in a dialog may outlast its source."""
+        return pipeline.feeds[self.camera] if pipeline and self.camera < len(pipeline.feeds) else None
 
 
 def _supply(feed: "Feed") -> Line:

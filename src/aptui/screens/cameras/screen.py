@@ -147,8 +147,11 @@ class CamerasScreen(ReplayScreen):
 
     def action_remove(self) -> None:
         camera = self._camera()
-        message = f"Removed {self.sources.names[camera]}. u brings it back."
-        self.shell.start_change("Connecting", lambda _: self.sources.remove(camera), lambda _: self.shell.say(message))
+        self.shell.start_change(
+            "Connecting",
+            lambda _: self.sources.remove(camera),
+            lambda name: self.shell.say(f"Removed {name}. u brings it back."),
+        )
 
     def action_swap(self) -> None:
         camera = self._camera()
@@ -166,14 +169,14 @@ class CamerasScreen(ReplayScreen):
         devices = _cameras() if source and source.is_camera else []
         modes = [mode for device in devices if source and device.location == source.location for mode in device.modes]
         self._show_settings(
-            self.sources.names[camera],
+            self.panels[camera].source_name,
             lambda: camera_settings(self.shell, session, self.sources, camera, modes),
-            [camera],
+            [self.panels[camera]],
         )
 
     def action_disturb(self) -> None:
         if simulation := simulation_of(self.session):
-            self._show_settings("Disturb the demo", lambda: fault_settings(simulation), range(len(self.panels)))
+            self._show_settings("Disturb the demo", lambda: fault_settings(simulation), self.panels)
 
     def action_select(self, step: int) -> None:
         if self.panels:
@@ -204,8 +207,8 @@ class CamerasScreen(ReplayScreen):
             raise AptuiError("There is no source yet. Press a to add one.")
         return min(self._selected, len(self.panels) - 1)
 
-    def _show_settings(self, title: str, settings: Callable[[], Sequence[Setting]], cameras: Sequence[int]) -> None:
-        panels = [CameraPanel(camera, self.sources.names[camera], PICTURE_BYTES / len(cameras)) for camera in cameras]
+    def _show_settings(self, title: str, settings: Callable[[], Sequence[Setting]], of: list[CameraPanel]) -> None:
+        panels = [CameraPanel(panel.camera, panel.source_name, PICTURE_BYTES / len(of)) for panel in of]
 
         def follow() -> None:
             for panel in panels:
