@@ -50,6 +50,8 @@ def test_evaluate_gives_verdicts_and_a_confusion_table(run, takes, model):
     assert (wrong["verdict"], wrong["fault"]["kind"]) == ("invalid", "direction")
     assert legal["route"] == " ".join(segment["primitive"] for segment in legal["segments"])
     assert "0 known" in run("evaluate", model, takes, "--tolerance", 0.01).out
+    for way in ([], ["--continuous"]):
+        assert "Give a positive number" in run("evaluate", model, takes, *way, "--tolerance", 0).err
 
 
 def test_one_take_and_unlearned_labels_get_a_hint(run, takes, tmp_path):

@@ -36,7 +36,7 @@ def judge_alignment(
     model: Model, take: Take, seen: Observations, aligned: Alignment, action: str | None, tolerance: float = 1.0
 ) -> Evaluation:
     """Like `judge`, for a take that has been aligned already."""
-    path, limit = aligned.path, model.threshold * tolerance
+    path, limit = aligned.path, model.limit(tolerance)
     entries = model.membership.entries(path)
     if model.partial:
         entries = _without_grazes(entries, len(path))
@@ -64,7 +64,7 @@ def judge_alignment(
 def score_of(model: Model, aligned: Alignment, tolerance: float) -> float:
     """Above 1, a take is invalid: it strays too far, or is too short to reach a legal end."""
     unfinished = not (model.partial or model.states.ends[aligned.path[-1]])
-    return aligned.misfit / (model.threshold * tolerance) + unfinished
+    return aligned.misfit / model.limit(tolerance) + unfinished
 
 
 def unjudged(take: Take, reason: str) -> Evaluation:

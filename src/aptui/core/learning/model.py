@@ -88,6 +88,12 @@ class Model:
         text = f" {route_text(route)} "
         return tuple(whole for whole, whole_text in self._route_texts.items() if text in whole_text)
 
+    def limit(self, tolerance: float) -> float:
+        """The misfit above which a take is invalid at this tolerance."""
+        if not 0 < tolerance < np.inf:
+            raise AptuiError(f"The tolerance is {tolerance}. Give a positive number: 1 is as learned.")
+        return self.threshold * tolerance
+
     def evaluate(self, take: Take, tolerance: float = 1.0) -> Evaluation:
         """Judge one take. A `tolerance` above 1 is more lenient, and below 1 stricter."""
         return self._evaluate(clean_takes([take]), tolerance, silent)[0]
@@ -170,8 +176,6 @@ class Model:
         return {summary.route: f" {route_text(summary.route)} " for summary in self.routes}
 
     def _evaluate(self, takes: list[Take], tolerance: float, progress: Progress) -> list[Evaluation]:
-        if not 0 < tolerance < np.inf:
-            raise AptuiError(f"The tolerance is {tolerance}. Give a positive number: 1 is as learned.")
         prepared = {index: self.prepare(take) for index, take in enumerate(takes) if len(take) >= FEWEST_SAMPLES}
         actions = dict(zip(prepared, self.namer.name_all([*prepared.values()]), strict=True)) if self.namer else {}
         results = []

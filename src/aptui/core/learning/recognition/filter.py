@@ -22,7 +22,7 @@ class StateFilter:
     def __init__(self, model: Model, tolerance: float) -> None:
         self._model = model
         self._hmm = model.hmm
-        self._limit = STRETCH * (model.threshold * tolerance) ** 2
+        self._limit = STRETCH * model.limit(tolerance) ** 2
         self.restart()
 
     def restart(self, anywhere: bool = False) -> None:
