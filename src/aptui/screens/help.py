@@ -50,7 +50,7 @@ class Help(Dialog):
                 if part == "The focused part" and (summary := _summary(about.focused)):
                     yield Static(plain(summary), classes="hint")
                 table = Table.grid(padding=(0, 2))
-                table.add_column(style="bold", width=14)
+                table.add_column(style="bold", width=17)
                 for description, names in keys[part].items():
                     table.add_row(plain(" ".join(dict.fromkeys(names))), plain(description))
                 yield Static(table)
