@@ -108,7 +108,9 @@ def cut_cleanly(states: StateGraph, dimensions: int) -> tuple[StateGraph, list[R
     def is_corner(run: Run) -> bool:
         places = states.means[list(run), :dimensions]
         limit = _STUB if states.starts[list(run)].any() or states.ends[list(run)].any() else _CORNER
-        return len(run) <= _CORNER_STATES and bool(np.linalg.norm(places[:, None] - places, axis=2).max() < limit)
+        span = float(np.linalg.norm(places[:, None] - places, axis=2).max())
+        spare = max(0.0, span / max(len(run) - 1, 1) - 1)  # states more than a scale apart each cover that much more
+        return len(run) <= _CORNER_STATES and span + spare < limit
 
     runs = dict(enumerate(cut_primitives(states, is_corner)))
     originals, edges = list(range(len(states))), {(a, b) for a, b in states.edges.tolist()}
