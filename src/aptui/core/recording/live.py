@@ -54,7 +54,7 @@ class LiveRecorder:
         self._moving: Move | None = None
         self._stopped: Move | None = None  # a move that ended at an expected stop
         self._forced_since: float | None = None
-        self._spoiled = False
+        self._spoiled, self._discarded_at = False, -np.inf
         self._now = self._last_seen = self._looked = self._levelled = self._done_until = self._last_end = -np.inf
         self._lost_since_move = True
 
@@ -64,7 +64,7 @@ class LiveRecorder:
         if self._forced_since is not None:
             return self._forced_since
         first = self._pending[0] if self._pending else self._stopped or self._moving
-        return first.start if first and not self._spoiled else None
+        return first.start if first and not self._spoiled and self._is_new(first) else None
 
     def recent(self, since: float = -np.inf) -> Take:
         """The samples that are still remembered."""
@@ -98,7 +98,7 @@ class LiveRecorder:
     def discard(self) -> None:
         """Forget the take in progress, and the remainder of the present move."""
         self._forced_since, self._pending, self._spoiled = None, [], self._moving is not None
-        self._stopped = None
+        self._stopped, self._discarded_at = None, self._now
         self._moves.clear()
 
     def finish(self, aside: str = "") -> list[Cut]:
@@ -108,6 +108,10 @@ class LiveRecorder:
         if aside and cuts and self._was_moving(cuts[-1].end):
             cuts[-1] = cuts[-1]._replace(aside=aside)
         return cuts
+
+    def _is_new(self, move: Move) -> bool:
+        """A move may be noticed only after the user has ended or discarded the take that it was part of."""
+        return move.start + MARGIN > self._discarded_at
 
     def _was_moving(self, time: float) -> bool:
         last = self.recent(time - MARGIN)
@@ -127,7 +131,7 @@ class LiveRecorder:
         if self._spoiled and (finished or self._moving is None):
             finished, self._spoiled = finished[1:], False
         gone = self._moving.appeared if self._moving else self._now - self._last_seen > LONGEST_STEP
-        finished = self._across_stops(finished, may_wait=not (ended or gone))
+        finished = self._across_stops([*filter(self._is_new, finished)], may_wait=not (ended or gone))
         self._moves.extend(finished)
         self._pending += finished
         if (finished or ended) and (settled := settle([*self._moves], self.settings, ended)) is not self.settings:
