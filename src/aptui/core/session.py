@@ -240,17 +240,19 @@ class Session:
         ids = {take.id for take in takes}
         settings = settings.model_copy(update={"keep": tuple(name for name in settings.keep if name in ids)})
         model = in_process(partial(learn, takes, settings, previous=self.model), progress, "Learning")
-        self.set_model(model, "learning")
-        self._join_with_its_cause()
+        with self._lock:  # an undo must not come between the two
+            self.set_model(model, "learning")
+            self._join_with_its_cause()
         return model
 
     def undo(self) -> str | None:
         """Take back the latest change to the takes, settings, rig or model, and say what it was."""
-        if not self._undos or self._undos[-1].take_edits < self.project.takes.last_edit:
-            return self.project.takes.undo()
-        last = self._undos.pop()
-        last.action()
-        return last.description
+        with self._lock:
+            if not self._undos or self._undos[-1].take_edits < self.project.takes.last_edit:
+                return self.project.takes.undo()
+            last = self._undos.pop()
+            last.action()
+            return last.description
 
     def _remember(self, description: str, action: Callable[[], None], awaits_model: bool = False) -> None:
         if description:
