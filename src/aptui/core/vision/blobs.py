@@ -18,6 +18,13 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _MOST_BLOBS = 12  # the largest are kept, which bounds the work on a speckled picture
 
 
+def axis_variances(spread: tuple[float, float, float]) -> tuple[float, float]:
+    """The variances along the long and the short axis of a covariance (xx, xy, yy)."""
+    xx, xy, yy = spread
+    difference = math.hypot(xx - yy, 2 * xy)
+    return (xx + yy + difference) / 2, (xx + yy - difference) / 2
+
+
 @dataclass(slots=True, eq=False)
 class Blob:
     """One region, measured in the picture's pixels, with each pixel weighted by how much of it is object.
@@ -44,9 +51,8 @@ class Blob:
     @property
     def elongation(self) -> float:
         """The long axis over the short one."""
-        xx, xy, yy = self.spread
-        difference = math.hypot(xx - yy, 2 * xy)
-        return math.sqrt((xx + yy + difference) / (xx + yy - difference))
+        long, short = axis_variances(self.spread)
+        return math.sqrt(long / short)
 
     @property
     def solidity(self) -> float:

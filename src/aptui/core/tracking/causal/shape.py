@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from aptui.core.capture.frame import Size
-from aptui.core.vision.blobs import Blob
+from aptui.core.vision.blobs import Blob, axis_variances
 from aptui.core.vision.outline import Edge, Fit, Outline, notched_ellipse
 
 _EDGE_NOISE = 0.04  # the standard error of a whole blob's centre, in cells
@@ -61,10 +61,10 @@ class Shape:
         The outline is taken for a tilted disk, whose near side is the lower one. A ball's is round, and gives 0.
         """
         xx, xy, yy = self._spread
-        difference = math.hypot(xx - yy, 2 * xy)
+        long, short = axis_variances(self._spread)
         short_axis = 1j * cmath.exp(0.5j * math.atan2(2 * xy, xx - yy))
         # With half-axes a and b it is b * sqrt(a^2 - b^2). It fades out where neither side is the lower one.
-        return 4 * math.sqrt((xx + yy - difference) / 2 * difference) * short_axis * short_axis.imag
+        return 4 * math.sqrt(short * (long - short)) * short_axis * short_axis.imag
 
     def age(self, seconds: float) -> None:
         """Let time pass, in which the object may turn or come nearer."""
