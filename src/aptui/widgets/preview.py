@@ -163,7 +163,7 @@ class Preview(Widget):
     def on_resize(self) -> None:
         if self.size.area:
             self._tiles.restart(self._drawn())
-            self._changed()
+            self._changed(at_once=False)  # the budget has only just begun
 
     def _follow_screen(self, _: object) -> None:
         front, was_hidden = self.app.screen, self._hidden
@@ -178,11 +178,12 @@ class Preview(Widget):
     def render_line(self, y: int) -> Strip:
         return Strip.blank(self.size.width, self.visual_style.rich_style)
 
-    def _changed(self) -> None:
+    def _changed(self, at_once: bool = True) -> None:
         self._behind = True
         if self._timer is None and self.is_mounted:
             self._timer = self.set_interval(FRAME_INTERVAL, self._tick)
-            self._tick()
+            if at_once:
+                self._tick()
 
     def _tick(self) -> None:
         if self._behind and self.size.area and not self._hidden:
