@@ -26,7 +26,6 @@ class Keyboard:
             self._app.call_later(self._deliver, await self.typed.get())
             await _caught_up(self._app)
             await self._settled()
-            self.typed.task_done()
 
     async def _settled(self) -> None:
         """Follow the way that messages bubble, from the focus to the app, until that way stays the same."""
