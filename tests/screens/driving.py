@@ -3,6 +3,8 @@
 import asyncio
 from time import monotonic
 
+from aptui.screens.dialogs import Menu
+
 PATIENCE = 90
 
 
@@ -28,3 +30,15 @@ async def answer(pilot, text):
     """Type over what the open question suggests, and accept."""
     await until(pilot.app, lambda: type(pilot.app.focused).__name__ == "Input")
     await pilot.press("ctrl+e", "ctrl+u", *text, "enter")
+
+
+async def pick(pilot, text, key="enter"):
+    """Go down the open menu to the line with this text, and press a key on it."""
+
+    def lines():
+        menu = pilot.app.focused
+        return [str(option.prompt) for option in menu.options] if isinstance(menu, Menu) else []
+
+    await until(pilot.app, lambda: any(text in line for line in lines()))
+    steps = next(n for n, line in enumerate(lines()) if text in line) - pilot.app.focused.highlighted
+    await pilot.press(*["down"] * steps, *["up"] * -steps, key)

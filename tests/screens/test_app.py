@@ -5,8 +5,8 @@ import pytest
 from aptui.app import AptuiApp
 from aptui.core.project.folder import Project
 from aptui.screens.preferences import load_theme
-from tests.screens.cameras.rooms import pick, type_in
-from tests.screens.driving import messages, shown, until
+from tests.screens.cameras.rooms import type_in
+from tests.screens.driving import messages, pick, shown, until
 from tests.screens.model.projects import opened
 from tests.screens.recorder.test_screen import project_with, stroke
 

@@ -8,8 +8,8 @@ from aptui.core.project.folder import Project
 from aptui.sim.board import BoardSimulation
 from aptui.sim.export import write_project
 from tests.core.live.scenes import small_simulation
-from tests.screens.cameras.rooms import pick, pictures, write_images
-from tests.screens.driving import shown, until
+from tests.screens.cameras.rooms import pictures, write_images
+from tests.screens.driving import pick, shown, until
 
 
 @pytest.fixture(scope="module")

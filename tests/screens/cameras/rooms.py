@@ -7,7 +7,6 @@ from aptui.core.capture.frame import Frame
 from aptui.core.capture.settings import SourceSettings
 from aptui.core.project.folder import Project
 from aptui.core.vision.objects import Box, learn_object
-from aptui.screens.dialogs import Menu
 from tests.screens.driving import until
 
 SIZE = (160, 120)
@@ -47,18 +46,6 @@ async def pictures(app, count):
     await until(app, lambda: running() and not app.jobs)
     await until(app, app.session.pipeline.feeds[-1].source.name[:12])
     return app.session
-
-
-async def pick(pilot, text, key="enter"):
-    """Go down the open menu to the line with this text, and press a key on it."""
-
-    def lines():
-        menu = pilot.app.focused
-        return [str(option.prompt) for option in menu.options] if isinstance(menu, Menu) else []
-
-    await until(pilot.app, lambda: any(text in line for line in lines()))
-    steps = next(n for n, line in enumerate(lines()) if text in line) - pilot.app.focused.highlighted
-    await pilot.press(*["down"] * steps, *["up"] * -steps, key)
 
 
 async def type_in(pilot, text):

@@ -10,8 +10,8 @@ from aptui.core.geometry.rig import Camera, Rig
 from aptui.core.geometry.triangulation import on_ground
 from aptui.sim.board import BoardSimulation
 from tests.core.capture.stream_server import network_camera
-from tests.screens.cameras.rooms import RED, pick, pictures, project_of, red_object, table, type_in, write_images
-from tests.screens.driving import until
+from tests.screens.cameras.rooms import RED, pictures, project_of, red_object, table, type_in, write_images
+from tests.screens.driving import pick, until
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,8 @@
 from aptui.app import AptuiApp
 from aptui.screens.shell import DemoChoice
 from aptui.sim import demo_session
-from tests.screens.cameras.rooms import pick, pictures
-from tests.screens.driving import until
+from tests.screens.cameras.rooms import pictures
+from tests.screens.driving import pick, until
 
 
 async def test_disturbances_reach_the_simulated_cameras(tmp_path, monkeypatch):

@@ -8,8 +8,8 @@ from aptui.core.capture.streams import stream_frames
 from aptui.core.project.folder import Project
 from tests.core.capture.clips import number_of, write_clip
 from tests.core.capture.stream_server import network_camera
-from tests.screens.cameras.rooms import pick, pictures, project_of, type_in
-from tests.screens.driving import messages, shown, until
+from tests.screens.cameras.rooms import pictures, project_of, type_in
+from tests.screens.driving import messages, pick, shown, until
 
 
 def locations(app):

@@ -16,8 +16,8 @@ from aptui.core.project.folder import Project
 from aptui.sim import live
 from aptui.sim.activity import simulate_activity
 from aptui.sim.demo_session import SimulatedSession
-from tests.screens.driving import answer, shown, until
-from tests.screens.model.projects import SIZES, learned, make_project, opened, pick
+from tests.screens.driving import answer, pick, shown, until
+from tests.screens.model.projects import SIZES, learned, make_project, opened
 
 
 @pytest.mark.parametrize("size", SIZES)

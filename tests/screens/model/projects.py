@@ -45,15 +45,3 @@ async def opened(folder, key, text, size=(120, 40), ascii_only=False):
         await pilot.press(key)
         await until(app, text)
         yield app, pilot
-
-
-async def pick(pilot, text):
-    """Choose the first option of the open menu that holds a text."""
-    app = pilot.app
-
-    def places():
-        options = getattr(app.focused, "options", ())
-        return [place for place, option in enumerate(options) if text in str(option.prompt)]
-
-    await until(app, places)
-    await pilot.press("home", *["down"] * places()[0], "enter")

@@ -4,8 +4,8 @@ from aptui.core.formats.takes import read_takes
 from aptui.core.learning.model import Model
 from aptui.core.project.folder import Project
 from aptui.widgets.graph_view import GraphView
-from tests.screens.driving import answer, shown, until
-from tests.screens.model.projects import SIZES, learned, make_project, opened, pick
+from tests.screens.driving import answer, pick, shown, until
+from tests.screens.model.projects import SIZES, learned, make_project, opened
 
 
 async def test_learning_keeping_a_take_and_undoing(tmp_path):

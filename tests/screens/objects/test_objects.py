@@ -6,8 +6,8 @@ from aptui.core.motion import Take
 from aptui.core.project.folder import Project
 from aptui.core.vision.objects import Limit
 from tests.core.capture.stream_server import network_camera
-from tests.screens.cameras.rooms import GREEN, RED, pick, pictures, project_of, red_object, table, type_in, write_images
-from tests.screens.driving import shown, until
+from tests.screens.cameras.rooms import GREEN, RED, pictures, project_of, red_object, table, type_in, write_images
+from tests.screens.driving import pick, shown, until
 
 
 def moving(number, shift=0):

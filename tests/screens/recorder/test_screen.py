@@ -7,8 +7,8 @@ from aptui.core.formats.takes import read_takes
 from aptui.core.motion import Take
 from aptui.core.project.folder import Project
 from tests.core.capture.stream_server import network_camera
-from tests.screens.cameras.rooms import RED, pick, project_of, red_object, table, type_in
-from tests.screens.driving import answer, shown, until
+from tests.screens.cameras.rooms import RED, project_of, red_object, table, type_in
+from tests.screens.driving import answer, pick, shown, until
 from tests.screens.model.projects import opened
 
 
