@@ -92,7 +92,10 @@ async def test_a_new_scene_keeps_to_the_budget_markers_first_and_then_completes(
         monkeypatch.setattr(tiles, "BURST", 100)
         clock.now = 200
         await complete(preview, pilot)
-        assert not preview._tiles._shown.differs(preview._drawn()).any()
+        whole, base = preview._drawn(), preview.visual_style.rich_style
+        lefts = range(0, whole.size.width, tiles.TILE_WIDTH)
+        wanted = [whole.strip(y, base, x, x + tiles.TILE_WIDTH) for x in lefts for y in range(whole.size.height)]
+        assert [line.render(app.console) for line in sent_lines(preview)] == [w.render(app.console) for w in wanted]
 
 
 async def test_a_picture_that_comes_back_into_view_starts_plain_with_its_markers(monkeypatch):
